@@ -1,0 +1,1 @@
+"""Run folders to tables, statistics and figures. Needs neither Keras nor Sacred."""

@@ -1,0 +1,28 @@
+"""Role-filler binding in neural networks.
+
+The names in `__all__` are the public interface. They load on first use, so that reading a world
+never pays for importing Keras.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Episode": "episodes",
+    "World": "episodes",
+    "InputError": "errors",
+    "load_world": "sources",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'schemasim' has no attribute {name!r}")
+    return getattr(import_module(f"schemasim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The `schemasim` command: one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""Worlds that generate episodes from a YAML description."""

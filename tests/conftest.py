@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of published data sets."""
+    folder = os.environ.get("SCHEMASIM_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs published data: set SCHEMASIM_DATA")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def environment():
+    """Variables under which a child process imports this checkout from any folder."""
+    return os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture
+def module(tmp_path, environment):
+    """Run `python -m ...` in an empty folder, as a user would."""
+
+    def run(*arguments, **variables):
+        command = [sys.executable, "-m", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True, timeout=600
+        )
+
+    return run
