@@ -23,7 +23,8 @@ def unknown(what: str, given: object, choices: Iterable[object]) -> str:
     near = difflib.get_close_matches(str(given)[:100], names[:1000], n=1)
     hint = f" (did you mean {near[0]}?)" if near else ""
     more = ", ..." if len(names) > _MOST_CHOICES else ""
-    return f"unknown {what} {given!r:.100}{hint}; choose from {', '.join(names[:_MOST_CHOICES]) or 'nothing'}{more}"
+    listed = ", ".join(names[:_MOST_CHOICES]) or "nothing"
+    return f"unknown {what} {given!r:.100}{hint}; choose from {listed}{more}"
 
 
 def run_command(command: Callable[[], int | None]) -> int:
