@@ -1,1 +1,34 @@
-"""Run folders to tables, statistics and figures. Needs neither Keras nor Sacred."""
+"""Run folders to tables, statistics and figures. Needs neither Keras nor Sacred.
+
+The names in `__all__` are the public interface. They load on first use, so that listing runs never pays for
+importing pandas.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_NAMES = {
+    "load": ("load_runs", "Runs"),
+    "fit": ("fit_step",),
+    "steps": ("find_steps",),
+    "order": ("acquisition_order", "order_agreement"),
+    "errors": ("error_counts", "error_matrix"),
+    "strength": ("task_strengths", "strength_agreement"),
+    "stats": ("bootstrap", "proportion", "difference", "logrank", "median_time"),
+    "compare": ("summarise_accuracy", "compare_accuracy", "compare_learning"),
+    "panels": ("plot_curves", "plot_accuracy", "plot_times", "plot_errors"),
+    "figures": ("plot_run", "save"),
+    "report": ("write_report",),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(f"analysis.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,18 +1,23 @@
-"""Whole figures, made without pyplot so that they need no display."""
+"""Draw curves, final accuracy, times of learning and errors, with a panel for each condition."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.load import load_runs
-from analysis.panels import plot_curves
-from analysis.style import plain
-from schemasim.errors import InputError, unknown
+from analysis import command
+from analysis.load import Runs, load_runs, of_split
+from analysis.panels import plot_accuracy, plot_curves, plot_errors, plot_times
+from analysis.style import plain, task_colours
+from schemasim.errors import InputError, run_command, unknown
 from schemasim.formats.text import replacing
 
+_MOST_PANELS = 36
 # Without dates, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
@@ -48,3 +53,80 @@ def save(figure: Figure, path: str | Path, formats: Sequence[str] = ("png", "pdf
         ):
             figure.savefig(temporary, format=kind, dpi=200, metadata=_METADATA[kind])
     return written
+
+
+def _grid(conditions: Mapping[str, Runs], draw: Callable[[Axes, Runs], None]) -> Figure:
+    """Give each condition a panel, and the figure one legend."""
+    columns = 2 if len(conditions) == 4 else min(len(conditions), 3)
+    rows = -(-len(conditions) // columns)
+    figure = Figure(figsize=(3.4 * columns + 1.4, 2.9 * rows), layout="constrained")
+    entries = {}
+    for place, (title, group) in enumerate(conditions.items(), 1):
+        ax = figure.add_subplot(rows, columns, place)
+        draw(ax, group)
+        ax.set_title(fill(plain(title), 42), fontsize=9)
+        if legend := ax.get_legend():
+            entries |= {
+                label.get_text(): handle
+                for label, handle in zip(legend.texts, legend.legend_handles, strict=True)
+                if handle
+            }
+            legend.remove()
+    if entries:
+        figure.legend(
+            list(entries.values()),
+            list(entries),
+            loc="outside right upper",
+            frameon=False,
+            fontsize=8,
+            ncols=1 + (len(entries) - 1) // (14 * rows),
+        )
+    return figure
+
+
+def main() -> None:
+    from analysis.steps import (  # Drawing curves, as every run does, should not wait for SciPy.
+        add_rule,
+        find_steps,
+    )
+
+    parser = command.parser("figures", __doc__, tables=False)
+    parser.add_argument(
+        "-o", "--out", type=Path, default=Path("figures"), help="the folder (default: figures)"
+    )
+    parser.add_argument("--formats", type=command.names, default=["png", "pdf"], metavar="png,pdf,svg")
+    command.add_grouping(parser)
+    add_rule(parser)
+    arguments = parser.parse_intermixed_args()
+    runs = command.load(arguments, predictions=True)
+    if runs.curves.empty:
+        raise InputError("none of these runs has curves that can be read")
+    split = of_split(runs.curves, arguments.split)["split"].iloc[0]
+    conditions = {
+        title: group
+        for title, group in runs.conditions(arguments.by).items()
+        if (group.curves["split"] == split).any()
+    }
+    if len(conditions) > _MOST_PANELS:
+        raise InputError(
+            f"{len(conditions)} conditions are over the limit of {_MOST_PANELS}; use --where or --by"
+        )
+    colours = task_colours(runs.curves["task"].unique())
+    steps = find_steps(runs, split=split, criterion=arguments.criterion, hold=arguments.hold)
+    finished = {title: group for title, group in conditions.items() if (group.final["split"] == split).any()}
+    tested = {
+        title: group for title, group in conditions.items() if (group.predictions["split"] == split).any()
+    }
+    kinds: dict[str, tuple[dict[str, Runs], Callable[[Axes, Runs], None]]] = {
+        "curves": (conditions, lambda ax, group: plot_curves(ax, group, split=split, colours=colours)),
+        "times": (conditions, lambda ax, group: plot_times(ax, steps[steps["run"].isin(group.runs["run"])])),
+        "accuracy": (finished, lambda ax, group: plot_accuracy(ax, group, split=split)),
+        "errors": (tested, lambda ax, group: plot_errors(ax, group, split=split)),
+    }
+    for name, (groups, draw) in kinds.items():
+        if groups:
+            print(*save(_grid(groups, draw), arguments.out / name, arguments.formats), sep="\n")
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main))

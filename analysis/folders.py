@@ -227,3 +227,13 @@ def differing(runs: Sequence[Run]) -> list[str]:
     configs = [run.settings for run in runs if run.settings]
     names = dict.fromkeys(name for config in configs for name in config)
     return [name for name in names if len({text(config.get(name)) for config in configs}) > 1]
+
+
+def nearest_split(splits: Iterable[str], wanted: str | None) -> str | None:
+    """Check that `wanted` is among the splits. By default choose `unseen`, or the nearest that there is."""
+    names = list(dict.fromkeys(splits))
+    if wanted is None:
+        return next((name for name in ("unseen", "test", "seen", "valid", *names) if name in names), None)
+    if names and wanted not in names:
+        raise InputError(unknown("split", wanted, names))
+    return wanted

@@ -9,18 +9,31 @@ from typing import Any
 import pandas as pd
 
 from analysis import curves
-from analysis.folders import BASELINES, FACTS, Run, differing, natural, read_folders, select, text
+from analysis.folders import (
+    BASELINES,
+    FACTS,
+    Run,
+    differing,
+    natural,
+    nearest_split,
+    read_folders,
+    select,
+    text,
+)
 from analysis.sheets import read_sheet
 from schemasim.errors import InputError, unknown
 
+_MAIN = ("world", "model", "encoding", "order", "task", "pool")
 _PREDICTIONS = ("split", "task", "episode", "answer", "prediction", "role", "correct")
 
 
 class Runs:
     """A set of runs. Every table has the column `run`, which names the run."""
 
-    def __init__(self, records: Sequence[Run], tables: Mapping[str, pd.DataFrame]) -> None:
-        self._records, self._curves = list(records), tables
+    def __init__(
+        self, records: Sequence[Run], tables: Mapping[str, pd.DataFrame], tasks: Sequence[str] = ()
+    ) -> None:
+        self._records, self._curves, self._tasks = list(records), tables, tasks
 
     def __len__(self) -> int:
         return len(self._records)
@@ -39,7 +52,7 @@ class Runs:
     def curves(self) -> pd.DataFrame:
         """A row per evaluation, split and task, with `accuracy`."""
         parts = {run.name: self._curves[run.name] for run in self._records if run.name in self._curves}
-        table = _stack(parts, curves.COLUMNS)
+        table = self._kept(_stack(parts, curves.COLUMNS))
         whole = [
             name for name in ("step", "examples", "stage", "n", "correct") if (table[name] % 1 == 0).all()
         ]
@@ -49,7 +62,7 @@ class Runs:
     def final(self) -> pd.DataFrame:
         """The final test's `accuracy` by split and task. A run that did not finish has no rows."""
         rows = [(run.name, *key, value) for run in self._records for key, value in run.accuracy.items()]
-        return pd.DataFrame(rows, columns=["run", "split", "task", "accuracy"])
+        return self._kept(pd.DataFrame(rows, columns=["run", "split", "task", "accuracy"]))
 
     @cached_property
     def stages(self) -> pd.DataFrame:
@@ -77,7 +90,7 @@ class Runs:
     def predictions(self) -> pd.DataFrame:
         """A row per final test episode. It is read on first use, when a faulty file marks its run damaged."""
         parts = {run.name: table for run in self._records if (table := _predictions(run)) is not None}
-        return _stack(parts, _PREDICTIONS).astype({"episode": "int64", "correct": bool})
+        return self._kept(_stack(parts, _PREDICTIONS)).astype({"episode": "int64", "correct": bool})
 
     @property
     def varying(self) -> list[str]:
@@ -86,7 +99,18 @@ class Runs:
 
     def where(self, **wanted: Any) -> "Runs":
         """Keep the runs with these settings or facts. A list means any one of its values."""
-        return Runs(select(self._records, wanted), self._curves)
+        return Runs(select(self._records, wanted), self._curves, self._tasks)
+
+    def only(self, *tasks: str) -> "Runs":
+        """Keep these tasks' curves, final accuracy and predictions."""
+        known = dict.fromkeys([*self.curves["task"].unique(), *self.final["task"]])
+        for task in tasks:
+            if known and task not in known:
+                raise InputError(unknown("task", task, known))
+        return Runs(self._records, self._curves, tasks or self._tasks)
+
+    def _kept(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["task"].isin(self._tasks)].reset_index(drop=True) if self._tasks else table
 
     def label(self, table: pd.DataFrame, *names: str) -> pd.DataFrame:
         """Add settings or facts (default: the settings that vary) to a table that has the column `run`.
@@ -103,10 +127,7 @@ class Runs:
 
     def conditions(self, by: str | Sequence[str] | None = None) -> dict[str, "Runs"]:
         """Group the runs under titles such as `model=dnc`: by default, those that differ only in seed."""
-        if by is None:
-            experiments = {run.experiment for run in self._records} - {None}
-            by = ["experiment"] * (len(experiments) > 1) + [name for name in self.varying if name != "seed"]
-        names = [by] if isinstance(by, str) else list(by)
+        names = self._distinguishing() if by is None else [by] if isinstance(by, str) else list(by)
         rows = [run.fields() for run in self._records]
         for name in names:
             if rows and not any(name in row for row in rows):
@@ -116,7 +137,24 @@ class Runs:
         for run, row in sorted(pairs, key=lambda pair: [natural(pair[1].get(name)) for name in names]):
             title = ", ".join(f"{name}={text(row.get(name)) or 'none'}" for name in names if name in row)
             groups.setdefault(title or ("other runs" if names else "all runs"), []).append(run)
-        return {title: Runs(members, self._curves) for title, members in groups.items()}
+        return {title: Runs(members, self._curves, self._tasks) for title, members in groups.items()}
+
+    def _distinguishing(self) -> list[str]:
+        """Choose enough settings to tell conditions apart, leaving out those that follow from the others."""
+        rows = [run.fields() for run in self._records if run.settings]
+        varying = [name for name in self.varying if name != "seed"]
+        experiments = {run.experiment for run in self._records} - {None}
+        chosen: list[str] = []
+        groups = 1
+        for name in [
+            *(["experiment"] if len(experiments) > 1 else []),
+            *(n for n in _MAIN if n in varying),
+            *varying,
+        ]:
+            finer = len({tuple(text(row.get(key)) for key in (*chosen, name)) for row in rows})
+            if finer > groups:
+                chosen, groups = [*chosen, name], finer
+        return chosen
 
 
 def load_runs(paths: str | Path | Iterable[str | Path]) -> Runs:
@@ -140,14 +178,7 @@ def load_runs(paths: str | Path | Iterable[str | Path]) -> Runs:
 
 def of_split(table: pd.DataFrame, split: str | None) -> pd.DataFrame:
     """Keep one split's rows: by default `unseen`, or where there is none, the nearest to it."""
-    splits = list(table["split"].unique())
-    if not splits:
-        return table
-    if split is None:
-        split = next((name for name in ("unseen", "test", "seen", "valid") if name in splits), splits[0])
-    if split not in splits:
-        raise InputError(unknown("split", split, splits))
-    return table[table["split"] == split]
+    return table[table["split"] == nearest_split(table["split"].unique(), split)]
 
 
 def _stack(parts: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:

@@ -16,8 +16,8 @@ PALETTE = (
     "#E69F00",
     "#D55E00",
     "#009E73",
-    "#CC79A7",
     "#56B4E9",
+    "#CC79A7",
     "#000000",
     "#882255",
     "#999933",
@@ -25,7 +25,7 @@ PALETTE = (
 )
 GREY = "#555555"
 _COFFEE_SHOP = dict(
-    zip(("QSubject", "QFriend", "QPoet", "QEmcee", "QDessert", "QDrink"), PALETTE, strict=False)
+    zip(("QSubject", "QFriend", "QPoet", "QEmcee", "QDrink", "QDessert"), PALETTE, strict=False)
 )
 
 
