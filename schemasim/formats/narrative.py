@@ -32,7 +32,10 @@ def is_narrative(text: str) -> bool:
 
 def read_narrative(path: str | Path) -> Document:
     """Read a schema file as the document of a graph world, with the schema file's line numbers."""
-    return _Reader(path, read_text(path, MAX_BYTES)).document()
+    text = read_text(path, MAX_BYTES)
+    if not is_narrative(text):
+        raise InputError("this is not a narrative schema, whose first line is Entities", path, 1)
+    return _Reader(path, text).document()
 
 
 def _blocks(lines: Sequence[_Line]) -> list[list[_Line]]:

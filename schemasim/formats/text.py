@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from schemasim.errors import InputError
@@ -44,13 +44,21 @@ def read_text(path: str | Path, limit: int) -> str:
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Give a temporary path beside `path`, and move it into place if the block succeeds."""
-    path = Path(path)
-    temporary = path.with_name(f".part-{os.getpid()}-{path.name}")
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # A pipe or /dev/stdout is written to, not replaced.
+        return
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".part-{os.getpid()}-{target.name}")
     try:
         yield temporary
-        os.replace(temporary, path)
+        os.replace(temporary, target)
+    except OSError as error:
+        if str(error.filename) == str(temporary):
+            error.filename = os.fspath(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def write_text(path: str | Path, text: str) -> None:

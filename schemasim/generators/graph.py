@@ -13,11 +13,12 @@ from random import Random
 from schemasim.episodes import Episode, World
 from schemasim.errors import InputError
 from schemasim.formats.yaml_file import Document
-from schemasim.generators.graph_casting import Cast, Namer
+from schemasim.generators.graph_casting import Cast
 from schemasim.generators.graph_chains import find_cases
 from schemasim.generators.graph_file import read_schema
 from schemasim.generators.graph_plots import Plot, draw_plots
 from schemasim.generators.graph_schema import Schema, clones
+from schemasim.generators.graph_summary import summarise
 
 MAX_POOL = 1_000_000
 
@@ -33,8 +34,8 @@ class GraphWorld(World):
         self.name, self.roles = Path(document.path).stem, schema.roles
         self.cases = find_cases(schema, document)
         self.seen, self.unseen = Cast(schema, schema.seen), Cast(schema, schema.unseen)
-        reachable = set().union(*(case.chain.edges for case in self.cases))
-        mentioned = {role for state in reachable for role in schema.states[state].frame}
+        self.reachable: set[str] = set().union(*(case.chain.edges for case in self.cases))
+        mentioned = {role for state in self.reachable for role in schema.states[state].frame}
         self.tasks = tuple(f"Q{role}" for role in schema.roles if role in mentioned)
         if not self.tasks:
             raise document.error(["states"], "no story mentions a role, so there is nothing to ask")
@@ -55,8 +56,10 @@ class GraphWorld(World):
         roles = [role for role in self.roles if f"Q{role}" in chosen]
         stream = f"{seed} {roles}"
         structure = Random(f"plots {'seen' if split == 'unseen' else split} {stream}")
-        namer = Namer(self.unseen if split == "unseen" else self.seen, split, Random(f"{split} {stream}"))
-        return ((plot, namer.bind(plot)) for plot in draw_plots(self.schema, self.cases, roles, structure))
+        plots = draw_plots(self.schema, self.cases, roles, structure)
+        return (self.unseen if split == "unseen" else self.seen).name(
+            plots, split, Random(f"{split} {stream}")
+        )
 
     def with_pool(self, n: int) -> "GraphWorld":
         """The same world with exactly `n` seen fillers of every type: the first `n`, or made-up extras."""
@@ -73,7 +76,7 @@ class GraphWorld(World):
         return GraphWorld(replace(self.schema, seen=seen), self.document)
 
     def summary(self) -> list[str]:
-        return [f"{self.name}: a graph world"]
+        return summarise(self)
 
     def _episode(self, plot: Plot, bindings: dict[str, str]) -> Episode:
         states, filler, task = self.schema.states, bindings.__getitem__, f"Q{plot.asked}"

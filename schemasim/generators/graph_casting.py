@@ -1,9 +1,10 @@
 """Give a plot its names, and keep the stories of the test splits out of training."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from hashlib import blake2b
-from math import prod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import blake2s
+from math import floor, inf, prod
+from operator import itemgetter
 from random import Random
 
 import numpy as np
@@ -16,13 +17,18 @@ _PARTS = ("seen",) * 2 + ("valid",) + ("train",) * 7
 _FEWEST_TELLINGS = 12
 _TRIES = 200
 
-_Choices = Mapping[str, Sequence[str]]
+_Choices = list[tuple[str, list[str], int]]
 
 
-def part_of(path: Sequence[str], fillers: Sequence[str]) -> str:
-    """The split that owns a story, from its states and its fillers in order of first mention."""
-    digest = blake2b("\n".join([*path, *fillers]).encode(), digest_size=4).digest()
-    return _PARTS[int.from_bytes(digest) % len(_PARTS)]
+def owner_of(plot: Plot) -> Callable[[Mapping[str, str]], str]:
+    """The split that owns each telling of a plot: a hash of the states and fillers that the story says."""
+    states, fillers = "\n".join(plot.path), itemgetter(*plot.mentions)
+
+    def owner(bindings: Mapping[str, str]) -> str:
+        digest = blake2s("\n".join((states, *fillers(bindings))).encode()).digest()
+        return _PARTS[int.from_bytes(digest[:4]) % len(_PARTS)]
+
+    return owner
 
 
 class Cast:
@@ -35,12 +41,12 @@ class Cast:
         self._choices: dict[Case, _Choices] = {}
 
     def choices(self, case: Case) -> _Choices:
-        """The candidates for each role. Tested roles come first, since others could use theirs up."""
+        """Each role, its candidates and their number. Tested roles go first, lest others use theirs up."""
         if case not in self._choices:
             profiles = self.profiles(case)
             tested = {role: self.groups[self.roles[role]][profile] for role, profile in profiles.items()}
             free = {role: self.names[kind] for role, kind in self.roles.items() if role not in tested}
-            self._choices[case] = tested | free
+            self._choices[case] = [(role, names, len(names)) for role, names in (tested | free).items()]
         return self._choices[case]
 
     def profiles(self, case: Case) -> dict[str, Profile]:
@@ -56,52 +62,50 @@ class Cast:
         """Whether these fillers can make the same conditions true as the case's."""
         return all(_agree(role, case.profiles[role], own) for role, own in self.profiles(case).items())
 
-    def draw(self, case: Case, random: Random) -> dict[str, str]:
-        """Bind every role, each to a different filler."""
-        bindings = dict.fromkeys(self.roles, "")
-        taken = set()
-        for role, names in self.choices(case).items():
-            while (name := names[int(random.random() * len(names))]) in taken:
-                pass
-            taken.add(name)
-            bindings[role] = name
-        return bindings
+    def draws(self, case: Case, random: Random) -> Iterator[dict[str, str]]:
+        """Bind every role, each to a different filler, again and again."""
+        choices, uniform, unbound = self.choices(case), random.random, dict.fromkeys(self.roles, "")
+        while True:
+            bindings = unbound.copy()
+            taken = bindings.values()
+            for role, names, size in choices:
+                while (name := names[floor(uniform() * size)]) in taken:
+                    pass
+                bindings[role] = name
+            yield bindings
 
     def divisible(self, plot: Plot) -> bool:
         """Whether the plot has tellings enough to hold some out without holding out a filler too."""
         used: Counter[int] = Counter()
         options = []
-        for role, names in self.choices(plot.case).items():
+        for role, names, size in self.choices(plot.case):
             if role in plot.mentions:
-                options.append(len(names) - used[id(names)])
+                options.append(size - used[id(names)])
                 used[id(names)] += 1
         return prod(options) >= max(_FEWEST_TELLINGS, 2 * max(options))
 
+    def name(
+        self, plots: Iterable[Plot], split: str, random: Random
+    ) -> Iterator[tuple[Plot, dict[str, str]]]:
+        """Pair each plot with bindings."""
+        tellings: dict[tuple[Case, tuple[str, ...]], Iterator[dict[str, str]]] = {}
+        for plot in plots:
+            key = plot.case, plot.path
+            known = tellings.get(key) or tellings.setdefault(key, self.tellings(plot, split, random))
+            yield plot, next(known)
 
-class Namer:
-    """Draws the bindings of one split, redrawing names until the story is one that the split owns."""
-
-    def __init__(self, cast: Cast, split: str, random: Random) -> None:
-        self.cast, self.split, self.random = cast, split, random
-        self.selective: dict[tuple[Case, tuple[str, ...]], bool] = {}
-        self.last: dict[tuple[Case, tuple[str, ...]], dict[str, str]] = {}
-
-    def bind(self, plot: Plot) -> dict[str, str]:
-        key = plot.case, plot.path
-        if key not in self.selective:
-            self.selective[key] = self.split != "unseen" and self.cast.divisible(plot)
-        if not self.selective[key]:
-            return self.cast.draw(plot.case, self.random)
-        for _ in range(_TRIES):
-            bindings = self.cast.draw(plot.case, self.random)
-            if part_of(plot.path, [bindings[role] for role in plot.mentions]) == self.split:
-                self.last[key] = bindings
-                return bindings
-        if key in self.last:
-            return dict(self.last[key])
-        # The hash gave this split none of the plot's few tellings.
-        self.selective[key] = False
-        return bindings
+    def tellings(self, plot: Plot, split: str, random: Random) -> Iterator[dict[str, str]]:
+        """Bindings without end, drawn again until the story is one that the split owns."""
+        draws = self.draws(plot.case, random)
+        if split != "unseen" and self.divisible(plot):
+            owner, misses = owner_of(plot), 0.0
+            # The hash may give a split none of a plot's few tellings; then any must do.
+            while misses < _TRIES:
+                misses += 1
+                if owner(bindings := next(draws)) == split:
+                    misses = -inf
+                    yield bindings
+        yield from draws
 
 
 def _agree(role: str, one: Profile, other: Profile) -> bool:

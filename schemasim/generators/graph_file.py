@@ -198,7 +198,7 @@ class _Reader:
     def branches(self, keys: list[Key], written: Any) -> dict[str, float]:
         if not written:
             raise self.error(keys, "a rule needs the key to, with at least one state")
-        targets = [written] if isinstance(written, str) else written
+        targets: Any = [written] if isinstance(written, str) else written
         chances: dict[str, float] = {}
         for index, target in enumerate(targets):
             here = [*keys, target if isinstance(targets, dict) else index]

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
 from random import Random
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from schemasim.episodes import MAX_SENTENCES
 from schemasim.errors import InputError
@@ -23,14 +23,11 @@ class Plot(NamedTuple):
     asked: str
 
 
-class _Die(Generic[Item]):
-    def __init__(self, weights: Mapping[Item, float]) -> None:
-        self.faces = [face for face, weight in weights.items() if weight > 0]
-        sums = list(accumulate(weights[face] for face in self.faces))
-        self.bounds = [bound / sums[-1] for bound in sums[:-1]]
-
-    def roll(self, random: Random) -> Item:
-        return self.faces[bisect(self.bounds, random.random())]
+def _die(weights: Mapping[Item, float]) -> tuple[list[Item], list[float]]:
+    """Faces and the bounds between them: `faces[bisect(bounds, uniform)]` is a roll."""
+    faces = [face for face, weight in weights.items() if weight > 0]
+    sums = list(accumulate(weights[face] for face in faces))
+    return faces, [bound / sums[-1] for bound in sums[:-1]]
 
 
 class _Walker:
@@ -39,20 +36,21 @@ class _Walker:
     def __init__(self, chain: Chain, goals: Collection[str]) -> None:
         self.goals, hitting = goals, chain.hitting(goals)
         self.chance = hitting[BEGIN]
-        self.free = {state: _Die(targets) for state, targets in chain.edges.items()}
+        self.free = {state: _die(targets) for state, targets in chain.edges.items()}
         self.steered = {
-            state: _Die({target: chance * hitting[target] for target, chance in targets.items()})
+            state: _die({target: chance * hitting[target] for target, chance in targets.items()})
             for state, targets in chain.edges.items()
         }
 
     def walk(self, random: Random) -> tuple[str, ...] | None:
-        state, path, dice = BEGIN, [BEGIN], self.steered
+        state, path, dice, goals, uniform = BEGIN, [BEGIN], self.steered, self.goals, random.random
         for _ in range(MAX_SENTENCES):
             if state == END:
                 return tuple(path)
-            if state in self.goals:
+            if state in goals:
                 dice = self.free
-            state = dice[state].roll(random)
+            targets, bounds = dice[state]
+            state = targets[bisect(bounds, uniform()) if bounds else 0]
             path.append(state)
         return None
 
@@ -73,11 +71,11 @@ def draw_plots(schema: Schema, cases: list[Case], roles: Collection[str], random
     """
     goals = {name for name, state in schema.states.items() if any(role in roles for role in state.frame)}
     walkers = {chain: _Walker(chain, goals) for chain in {case.chain for case in cases}}
-    die = _Die({case: case.chance * walkers[case.chain].chance for case in cases})
+    possible, bounds = _die({case: case.chance * walkers[case.chain].chance for case in cases})
     known: dict[tuple[str, ...], dict[str, tuple[int, ...]]] = {}
     overlong = 0
-    while die.faces and overlong < _MOST_OVERLONG:
-        case = die.roll(random)
+    while possible and overlong < _MOST_OVERLONG:
+        case = possible[bisect(bounds, random.random())]
         path = walkers[case.chain].walk(random)
         if path is None:
             overlong += 1
