@@ -1,0 +1,181 @@
+"""The text files in a folder, a zip or a tar.gz, read in place and within limits."""
+
+import codecs
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import BufferedIOBase
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from schemasim.errors import InputError
+from schemasim.formats.text import decode
+
+MAX_BYTES = 128 * 2**20
+MAX_UNPACKED = 512 * 2**20
+MAX_FILES = 10_000
+
+_TEXT = (".txt", ".csv", ".tsv")
+_ARCHIVES = (".zip", ".tar", ".gz", ".tgz")
+_DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file. Inside an archive, its path runs through the archive as if that were a folder."""
+
+    path: Path
+    read: Callable[[int], bytes]
+
+    def head(self) -> str:
+        """Enough of the text to tell what kind of file this is."""
+        raw = self.read(2**14)
+        utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return "\n".join(raw.decode("utf-16" if utf16 else "utf-8-sig", "replace").splitlines())
+
+    def text(self) -> str:
+        raw = self.read(MAX_BYTES + 1)
+        _check_size(len(raw), self.path)
+        return decode(raw, self.path)
+
+
+def plain(path: Path) -> Member:
+    """An ordinary file."""
+
+    def read(size: int) -> bytes:
+        try:
+            with open(path, "rb") as stream:
+                return stream.read(size)
+        except OSError as error:
+            raise InputError(error.strerror or str(error), path) from None
+
+    return Member(path, read)
+
+
+def archive_of(path: Path) -> Path | None:
+    """The archive that `path` is, or runs through."""
+    found = next((part for part in (path, *path.parents) if part.is_file()), None)
+    if found and (
+        found.suffix.lower() in _ARCHIVES or plain(found).read(4).startswith((b"PK\3\4", b"\x1f\x8b"))
+    ):
+        return found
+    return None
+
+
+def members(path: Path) -> list[Member]:
+    """The text files at `path`: a folder, an archive, or a folder or file inside an archive."""
+    if archive := archive_of(path):
+        with _reading(archive):
+            found = list((_zip if plain(archive).read(2) == b"PK" else _tar)(archive))
+        inner = f"/{path.relative_to(archive).as_posix()}/"
+        return [
+            one
+            for one in found
+            if path == archive or inner in f"/{one.path.relative_to(archive).as_posix()}/"
+        ]
+    if not path.is_dir():
+        raise InputError("no such file or folder", path)
+    files = list(islice(path.rglob("*"), MAX_FILES + 1))
+    _check_count(len(files), path)
+    found = [plain(file) for file in files if _wanted(file.relative_to(path).as_posix()) and file.is_file()]
+    # A folder that holds only the download itself.
+    packed = [
+        file for file in files if file.parent == path and file.suffix.lower() in _ARCHIVES and file.is_file()
+    ]
+    return found or (members(packed[0]) if len(packed) == 1 else [])
+
+
+def _wanted(name: str) -> bool:
+    path = PurePosixPath(name)
+    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    return path.suffix.lower() in _TEXT and not hidden
+
+
+@contextmanager
+def _reading(archive: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"this is not a readable zip or tar.gz archive ({error})", archive) from None
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_BYTES / 2**20:g} MiB", path)
+
+
+def _check_unpacked(size: int, path: Path) -> None:
+    if size > MAX_UNPACKED:
+        raise InputError(f"the archive unpacks to over the limit of {MAX_UNPACKED / 2**20:g} MiB", path)
+
+
+def _check_count(count: int, path: Path) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"there are over {MAX_FILES:,} files here; give a folder with just the data", path)
+
+
+def _zip(archive: Path) -> Iterator[Member]:
+    def read(entry: zipfile.ZipInfo, size: int) -> bytes:
+        with _reading(archive), zipfile.ZipFile(archive) as opened, opened.open(entry) as stream:
+            return stream.read(size)
+
+    with zipfile.ZipFile(archive) as opened:
+        entries = opened.infolist()
+    _check_count(len(entries), archive)
+    _check_unpacked(sum(entry.file_size for entry in entries), archive)
+    for entry in entries:
+        name = entry.filename.replace("\\", "/").lstrip("/")
+        if not entry.is_dir() and _wanted(name):
+            _check_size(entry.file_size, archive / name)
+            yield Member(archive / name, partial(read, entry))
+
+
+class _Metered:
+    """A stream that stops at the limit, whatever the archive's headers claim."""
+
+    def __init__(self, stream: BufferedIOBase, archive: Path) -> None:
+        self.stream, self.archive, self.size = stream, archive, 0
+
+    def read(self, size: int) -> bytes:
+        block = self.stream.read(size)
+        self.size += len(block)
+        _check_unpacked(self.size, self.archive)
+        return block
+
+
+def _tar(archive: Path) -> Iterator[Member]:
+    """A compressed tar can only be read from its start, so the bytes are kept from one pass."""
+    with (gzip.open if plain(archive).read(2) == b"\x1f\x8b" else open)(archive, "rb") as raw:
+        stream = _Metered(raw, archive)
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as opened:  # type: ignore[call-overload]
+            for count, entry in enumerate(opened, 1):
+                _check_count(count, archive)
+                _check_unpacked(entry.offset + entry.size, archive)
+                path = archive / entry.name.lstrip("/")
+                if entry.isfile() and not entry.issparse() and _wanted(entry.name):
+                    _check_size(entry.size, path)
+                    yield Member(path, partial(_start, opened.extractfile(entry).read()))
+        # The checksum is at the very end.
+        while stream.read(2**20):
+            pass
+
+
+def _start(content: bytes, size: int) -> bytes:
+    return content[:size]
