@@ -100,7 +100,7 @@ def _table(sheet: Sheet) -> pd.DataFrame:
         (np.isnan(given) & (correct > 0) & (correct < 1), "correct is a count; name fractions accuracy"),
         ((given < 0) | (given > 1), "accuracy must be from 0 to 1; for percentages, name it 'accuracy (%)'"),
     ):
-        for row in np.flatnonzero(wrong):
+        for row in np.flatnonzero(wrong).tolist():
             if sheet.lines[row] not in known:
                 sheet.fault(row, cause)
     table = pd.DataFrame(data | {"split": splits, "task": tasks}, columns=COLUMNS)

@@ -60,7 +60,7 @@ def _grid(conditions: Mapping[str, Runs], draw: Callable[[Axes, Runs], None]) ->
     columns = 2 if len(conditions) == 4 else min(len(conditions), 3)
     rows = -(-len(conditions) // columns)
     figure = Figure(figsize=(3.4 * columns + 1.4, 2.9 * rows), layout="constrained")
-    entries = {}
+    entries: dict[str, Any] = {}
     for place, (title, group) in enumerate(conditions.items(), 1):
         ax = figure.add_subplot(rows, columns, place)
         draw(ax, group)
@@ -74,8 +74,8 @@ def _grid(conditions: Mapping[str, Runs], draw: Callable[[Axes, Runs], None]) ->
             legend.remove()
     if entries:
         figure.legend(
-            list(entries.values()),
-            list(entries),
+            handles=list(entries.values()),
+            labels=list(entries),
             loc="outside right upper",
             frameon=False,
             fontsize=8,

@@ -149,7 +149,7 @@ def _settings(run: Run, config: dict[str, Any]) -> None:
 
 def _summary(run: Run, summary: dict[str, Any]) -> None:
     if summary["format"] > FORMAT:
-        run.readable = False
+        run.readable, run.accuracy = False, {}
         raise InputError(f"summary.json has format {summary['format']}; upgrade schemasim to read this run")
     run.step = None if summary.get("step") is None else int(summary["step"])
     run.stages = [

@@ -38,7 +38,7 @@ def plot_curves(
     shown = [task for task in palette if (table["task"] == task).any()]
     alone = table["run"].nunique() == 1
     for (_, task), curve in table.groupby(["run", "task"], sort=False):
-        look = {
+        look: dict[str, Any] = {
             "lw": 1.5 if alone else 0.9,
             "alpha": 1 if alone else 0.65,
             "marker": "." if len(curve) < 3 else "",
@@ -126,8 +126,8 @@ def plot_accuracy(
     if x == "task":
         scores = chance.groupby(chance["task"].map(plain))["fixed_position"].mean().reindex(places)
         if scores.notna().any():
-            at = np.arange(len(places))
-            ax.hlines(scores, at - 0.42, at + 0.42, color=GREY, lw=0.8, ls=(0, (3, 2)), zorder=1)
+            left = np.arange(len(places)) - 0.42
+            ax.hlines(scores, left, left + 0.84, color=GREY, lw=0.8, ls=(0, (3, 2)), zorder=1)
             handles.append(Line2D([], [], color=GREY, lw=0.8, ls=(0, (3, 2)), label="fixed position"))
     handles += _chance(ax, pd.Series([chance["chance"].mean()]))
     if legend:
@@ -146,9 +146,7 @@ def plot_times(ax: Axes, steps: pd.DataFrame, *, legend: bool = True) -> None:
     for place, (task, colour) in enumerate(colours.items()):
         own = steps[steps["task"] == task]
         _dots(ax, place, 0.5, own["time"].mask(own["censored"]), color=colour, marker="o")
-        _dots(
-            ax, place, 0.5, own["time"].where(own["censored"]), color=colour, marker="^", mfc="none", mew=0.9
-        )
+        _dots(ax, place, 0.5, own["time"].where(own["censored"]), color=colour, marker="^", mfc="none")
     _categories(ax, [plain(task) for task in colours])
     ax.set_ylim(np.array([-0.03, 1.03]) * max(steps["last_step"].max(), 1))
     ax.yaxis.set_major_formatter(EngFormatter(sep=""))
@@ -185,12 +183,12 @@ def _levels(table: pd.DataFrame, key: str) -> list[str]:
 def _dots(ax: Axes, centre: float, width: float, values: pd.Series, **look: Any) -> None:
     # Even spacing, unlike random jitter, never puts one seed on top of another.
     offsets = (np.arange(len(values)) + 0.5) / len(values) - 0.5
-    ax.plot(centre + width * offsets, values, **{"ls": "", "ms": 4, "mew": 0, "alpha": 0.7} | look)
+    ax.plot(centre + width * offsets, values, ls="", ms=4, mew=0.7, alpha=0.7, **look)
 
 
 def _categories(ax: Axes, names: list[str]) -> None:
     slanted = len(names) * max(map(len, names)) > 30
-    look = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    look: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(names)), names, **look)
     ax.set_xlim(-0.5, len(names) - 0.5)
 

@@ -16,6 +16,7 @@ from schemasim.formats.text import read_text
 
 _LIMIT = 128 * 2**20
 _HEADER_WITHIN = 30
+_OPEN_QUOTE = "a quotation mark is never closed"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.])\d{3}(\1\d{3})*((?!\1)[,.]0+)?")
 
@@ -85,17 +86,17 @@ def read_sheet(path: Path, needed: Sequence[str]) -> Sheet:
         raise InputError("this is a workbook; save the sheet as CSV", path)
     content = read_text(path, _LIMIT)
     above, separator, header = _header(content, needed, path)
-    reader = csv.reader(
-        io.StringIO(content.split("\n", above + 1)[-1] if "\n" in content else ""),
-        delimiter=separator,
-        skipinitialspace=True,
-    )
+    body = io.StringIO("".join(content.split("\n", above + 1)[above + 1 :]))
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
     sheet = Sheet(path, {}, [], [], cut_short=False)
     rows, width = [], len(header)
-    last_line = content.count("\n") + 1
+    last_line, line = content.count("\n") + 1, above + 1
     try:
         for row in reader:
-            line = above + 1 + reader.line_num
+            first, line = line + 1, above + 1 + reader.line_num
+            if len(row) < width and row and "\n" in row[-1]:
+                sheet.faults.append(InputError(_OPEN_QUOTE, path, first))
+                continue
             if not "".join(row).strip() or (len(row) == 1 and row[0].startswith("#")):
                 continue
             if len(row) < width and line == last_line:
@@ -106,7 +107,7 @@ def read_sheet(path: Path, needed: Sequence[str]) -> Sheet:
                 rows.append(row if len(row) == width else (row + [""] * width)[:width])
                 sheet.lines.append(line)
     except csv.Error:
-        sheet.faults.append(InputError("a quotation mark is never closed", path, above + 1 + reader.line_num))
+        sheet.faults.append(InputError(_OPEN_QUOTE, path, line + 1))
     cells = list(zip(*rows, strict=True)) or [()] * width
     sheet.columns = {name: column for name, column in zip(header, cells, strict=True) if name}
     return sheet

@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -101,3 +102,15 @@ def sweep(tmp_path_factory):
         write_run(root / f"lstm-{seed}", lstm, model="lstm", seed=seed)
         write_run(root / f"dnc-{seed}", dnc, model="dnc", seed=seed, boundary=4000, wrong="Emcee")
     return root
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run a command in this process, which saves importing pandas again, and give what it printed."""
+
+    def run(name, *arguments):
+        monkeypatch.setattr("sys.argv", [name, *map(str, arguments)])
+        import_module(f"analysis.{name}").main()
+        return capsys.readouterr().out
+
+    return run

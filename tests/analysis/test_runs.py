@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import pytest
+
+from schemasim import InputError
+
+
+def names(listing):
+    return [line.split()[0] for line in listing.splitlines()[1:-1]]
+
+
+def test_only_settings_that_differ_are_shown(command, sweep):
+    assert command("runs", sweep).split("\n")[0].split()[5:] == ["model", "seed", "accuracy"]
+    header = command("runs", sweep, "--where", "model=dnc", "--show", "world").split("\n")[0]
+    assert header.split()[5:] == ["seed", "world", "accuracy"]
+
+
+def test_filtering_and_sorting(command, sweep):
+    listing = command(
+        "runs", sweep, "--where", "seed=1,3", "--where", "model=lstm", "--sort", "seed", "--reverse"
+    )
+    assert names(listing) == ["lstm-3", "lstm-1"] and "2 of 8 runs" in listing
+    assert all(name.startswith("lstm") for name in names(command("runs", sweep, "--sort", "accuracy"))[:4])
+    assert command("runs", sweep, "--where", "model=ut") == "0 of 8 runs.\n"
+
+
+def test_since(command, make_run, tmp_path):
+    make_run("old", last=0, silent_for=10 * 86_400)
+    make_run("new", last=0, silent_for=86_400)
+    assert names(command("runs", tmp_path, "--since", "7d")) == ["runs/new"]
+
+
+def test_side_by_side(command, sweep):
+    rows = [
+        line.split() for line in command("runs", sweep / "dnc-1", sweep / "lstm-1", "--compare").splitlines()
+    ]
+    assert ["model", "dnc", "lstm"] in rows
+    assert "accuracy.QPoet" in [row[0] for row in rows] and "seed" not in [row[0] for row in rows]
+
+
+def test_settings_stay_text(command, make_run, tmp_path):
+    make_run(1, last=0, note="\x1b[2J", lr=0.00025)
+    make_run(2, last=0, note="=cmd()", lr=0.1)
+    listing = command("runs", tmp_path)
+    assert r"\x1b[2J" in listing and "0.00025" in listing
+    assert ",'=cmd()," in command("runs", tmp_path, "--format", "csv")
+
+
+@pytest.mark.parametrize(
+    "flags", [["--where", "model"], ["--sort", "sede"], ["--since", "then"], ["--split", "x"]]
+)
+def test_mistakes(command, sweep, flags):
+    with pytest.raises(InputError, match=flags[1]):
+        command("runs", sweep, *flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "heavy"), [("runs", {"numpy"}), ("figures", {"scipy", "matplotlib.pyplot"})]
+)
+def test_imports_stay_light(environment, name, heavy):
+    code = f"import sys, analysis.{name}; assert not {heavy} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
