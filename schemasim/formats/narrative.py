@@ -115,7 +115,8 @@ class _Reader:
         self.identifiers[kind] = columns[0]
         for row in rows:
             try:
-                values = [value.strip() for value in next(csv.reader([row.text], skipinitialspace=True))]
+                record = row.text.replace("\N{NO-BREAK SPACE}", " ")
+                values = [value.strip() for value in next(csv.reader([record], skipinitialspace=True))]
             except csv.Error as error:
                 raise self.fault(row, f"cannot read this {kind}: {error}") from None
             if len(values) != len(columns):

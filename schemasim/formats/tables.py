@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -20,8 +21,11 @@ def unprotect(cell: str) -> str:
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """Give a table as CSV, with every text cell protected."""
+    return "".join(map(_line, chain([header], rows)))
+
+
+def _line(row: Iterable[object]) -> str:
+    # The writer quotes only the line ends that it uses itself, so it must use both CR and LF.
     stream = io.StringIO()
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(protect, header))
-    writer.writerows(map(protect, row) for row in rows)
-    return stream.getvalue()
+    csv.writer(stream, lineterminator="\r\n").writerow(map(protect, row))
+    return stream.getvalue()[:-2] + "\n"

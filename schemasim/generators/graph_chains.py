@@ -163,7 +163,7 @@ def _chain(schema: Schema, true: Collection[Condition], document: Document, exam
     chain = Chain(edges)
     ending = chain.leading_to([END])
     if trapped := [name for name in edges if name not in ending]:
-        # The state found last is the deepest, so it lies nearest to the missing exit.
-        cause = f"there is no way from {trapped[-1]} to END{example}"
-        raise document.error(["states", trapped[-1], "next"], cause)
+        # The missing exit belongs in the cycle that the other trapped states lead to.
+        stuck = max(trapped, key=lambda name: len(chain.leading_to([name])))
+        raise document.error(["states", stuck, "next"], f"there is no way from {stuck} to END{example}")
     return chain

@@ -57,10 +57,11 @@ class _Story:
 
     def prose(self, event: str, blank: str | None = None) -> str:
         def fill(slot: Slot) -> str:
-            if slot == Slot(blank or "", None):
-                return BLANK
-            filler = self.bindings[slot.role]
-            return slot.value(filler, self.pools[self.schema.roles[slot.role]][filler])
+            filler, kind = self.bindings[slot.role], self.schema.roles[slot.role]
+            if blank and not slot.attribute:
+                # Other names are hidden too, or one question would answer the next.
+                return BLANK if slot.role == blank else f"[{kind.lower()}]"
+            return slot.value(filler, self.pools[kind][filler])
 
         text = "".join(part if isinstance(part, str) else fill(part) for part in self.template(event))
         start = 1 if text.startswith(('"', "“")) else 0
@@ -92,12 +93,13 @@ class _Story:
         for role in self.random.sample(list(first), len(first)):
             event, kind = self.plot.path[first[role] - 1], self.schema.roles[role]
             # Someone else from the story is the better foil: mere familiarity cannot reject them.
-            rivals = [r for r in first if self.schema.roles[r] == kind and r not in self.named(event)]
+            rivals = [r for r in first if self.schema.roles[r] == kind and r != role]
             if rivals:
                 foil_role = self.random.choice(rivals)
                 foil = self.bindings[foil_role]
             else:
-                told = {self.bindings[other] for other in first}
+                # A filler that the story leaves out may still have shown in a wrong next event.
+                told = set(self.bindings.values())
                 some = self.random.sample(self.names[kind], min(len(told) + 1, len(self.names[kind])))
                 foil_role, foil = "(lure)", next((name for name in some if name not in told), "")
             if foil:

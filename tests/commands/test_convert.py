@@ -1,0 +1,36 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from schemasim import load_world
+from schemasim.commands.main import main
+
+FERRY = Path(__file__).parent.parent / "fixtures" / "narrative_ferry.txt"
+
+
+def check_round_trip(schema, output):
+    assert main(["convert", str(schema), "-o", str(output)]) == 0
+    old, new = load_world(schema), load_world(output)
+    assert replace(new.schema, source=None) == old.schema
+    assert new.episodes(20) == old.episodes(20)
+
+
+def test_the_yaml_is_the_same_world_and_other_readers_keep_its_names(tmp_path):
+    check_round_trip(FERRY, tmp_path / "w.yaml")
+    entities = yaml.safe_load((tmp_path / "w.yaml").read_bytes())["entities"]
+    assert entities["Ticket"]["seen"] == {"day pass": {"Fare": 3.5}, "007": {"Fare": 12}}
+    assert entities["Person"]["seen"]["No"]["Local"] == "No"
+
+
+@pytest.mark.parametrize("name", ["poetry", "poetry_toy", "fixedfiller_train"])
+def test_published_schemas_convert(data, tmp_path, name):
+    check_round_trip(data / "narrative" / f"{name}.txt", tmp_path / "w.yaml")
+
+
+def test_the_schema_is_never_overwritten(tmp_path):
+    copy = shutil.copy(FERRY, tmp_path)
+    assert main(["convert", copy, "-o", copy]) == 2
+    assert Path(copy).read_bytes() == FERRY.read_bytes()
