@@ -10,7 +10,7 @@ import yaml
 from schemasim.commands.graph_io import emit
 from schemasim.formats.narrative import read_narrative
 from schemasim.generators.graph import load
-from schemasim.generators.graph_file import FORMAT
+from schemasim.sources import FORMAT
 
 
 class _Dumper(yaml.SafeDumper):

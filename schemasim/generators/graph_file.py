@@ -24,7 +24,6 @@ from schemasim.generators.graph_schema import (
 )
 from schemasim.validation import Key, Strict
 
-FORMAT = 1
 MAX_STATES = 500
 MAX_ROLES = 100
 MAX_CONDITIONS = 200
@@ -45,7 +44,7 @@ class _State(Strict):
 
 class _File(Strict):
     kind: Literal["graph"]
-    format: str | None = None
+    format: Literal["1"] | None = None
     source: str | None = None
     entities: dict[str, _Entities]
     roles: dict[str, str]
@@ -54,10 +53,6 @@ class _File(Strict):
 
 def read_schema(document: Document) -> Schema:
     """Check all that can be checked without following the transitions."""
-    version = document.data.get("format") if isinstance(document.data, dict) else None
-    if version not in (None, str(FORMAT)):
-        cause = f"this version of schemasim reads format {FORMAT}, not {version!r:.20}"
-        raise document.error(["format"], f"{cause}; a higher format needs a newer schemasim")
     return _Reader(document).schema()
 
 

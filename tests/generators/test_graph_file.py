@@ -21,7 +21,7 @@ def load(text):
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [
-        ("format: 1", "format: 2\nfuture: x", 3, "reads format 1, not '2'"),
+        ("format: 1", "format: 2", 3, "format: should be '1', not '2'"),
         ("source:", "sorce:", 4, "unknown key 'sorce' (did you mean source?)"),
         ("[Ada, No, 007]", "[Ada]", 6, "seen pool of Person is too small"),
         ("[Ada, No, 007]", "Ada", 6, "should be a list"),
