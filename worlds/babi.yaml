@@ -29,7 +29,7 @@ defaults:
   objects: [apple, football, milk]
   questions_per_story: 5
   sentences_per_question: 2
-  recency: [1, 1, 1, 1, 1]  # ask about any of the last five sentences
+  recency: [1.3, 1.2, 1, 1, 0.8]  # the odds of asking about the last sentence, the one before it, ...
   wording:
     move: "{person} {went} to the {place}."
     move_twice: "{then} {pronoun} {went} to the {place}."
@@ -64,24 +64,25 @@ tasks:
     actions: {move: 1}
     questions: {where_person: 1}
   qa2:  # two supporting facts
-    actions: {move: 1, take: 1, drop: 1}
+    actions: {move: 1, take: 1.1, drop: 1.6}
     questions: {where_object: 1}
   qa3:  # three supporting facts
-    actions: {move: 1, take: 1, drop: 1}
+    actions: {move: 1, take: 1.1, drop: 1.6}
     questions: {where_object_before: 1}
     wording: {take: "{person} {took} the {object} {there}."}
   qa5:  # three-argument relations
     people: [Bill, Fred, Jeff, Mary]
-    actions: {move: 1, take: 1, drop: 1, give: 2}
+    actions: {move: 1, take: 1.2, drop: 1.5, give: 4.5}
     questions: {what_given: 2, who_gave: 1, who_gave_to: 1, who_received: 1, who_received_from: 1}
+    recency: [4, 2, 1.5, 1, 1]
   qa6:  # yes/no questions
-    actions: {move: 1, take: 1, drop: 1}
+    actions: {move: 1, take: 1.15, drop: 1.4}
     questions: {is_in: 1}
   qa7:  # counting
-    actions: {move: 1, take: 1, drop: 1, give: 2}
+    actions: {move: 1, take: 1.15, drop: 1.5, give: 4.5}
     questions: {how_many: 1}
   qa8:  # lists and sets
-    actions: {move: 1, take: 1, drop: 1}
+    actions: {move: 1, take: 1.15, drop: 1.4}
     questions: {what_carried: 1}
   qa9:  # simple negation
     actions: {move: 2, be_in: 1, be_not_in: 1}
@@ -108,7 +109,7 @@ tasks:
     times: [yesterday, this morning, this afternoon, this evening]
     actions: {move_at: 1}
     questions: {where_person_before: 1}
-    recency: [1, 1, 1, 1, 1, 1]
+    recency: [3, 1.3, 2.6, 1.6, 1.2, 1.5]
   qa20:  # agents' motivations
     people: [Antoine, Jason, Sumit, Yann]
     motives:

@@ -170,7 +170,8 @@ def _answer(fields: list[str], positions: Mapping[str, int]) -> tuple[tuple[str,
 
 def babi_lines(episodes: Iterable[Episode]) -> Iterator[str]:
     """Write episodes, with those that continue one another as one story."""
-    previous, numbers, count = None, [], 0
+    numbers: list[int] = []
+    previous, count = None, 0
     for episode in episodes:
         if not (previous and previous.task == episode.task and extends(episode.story, previous.story)):
             numbers, count = [], 0

@@ -33,7 +33,7 @@ def detect(statements: Collection[Words], questions: Collection[Words], known: C
     openers = Counter(words[0] for words in statements if words[0].lower() not in told)
     candidates = {word for word in {*inner, *openers} if word[0].isupper() and word.lower() not in _NEVER}
     sure = {word for word in candidates if word in inner or word.lower() in asked} | told.intersection(known)
-    followers = defaultdict(set)
+    followers: defaultdict[str, set[str]] = defaultdict(set)
     for words in statements:
         followers[words[0]].update(words[1:2])
     company = {word for name in sure for word in followers[name]}

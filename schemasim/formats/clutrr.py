@@ -116,7 +116,7 @@ def _episode(
     named = [*marked, *(name for name in query if wanted is None or name.lower() in wanted)]
     fillers = {name: gender.get(name) or known.get(name, UNGENDERED) for name in named}
     chain, noise = _edges(row.get("story_edges", ""), row.get("edge_types", ""))
-    if people and any(max(edge[:2]) >= len(people) for edge in (*chain, *noise)):
+    if people and any(max(edge[0], edge[1]) >= len(people) for edge in (*chain, *noise)):
         raise ValueError(f"story_edges numbers more people than the {len(people)} in genders")
     # A sentence that names both people of a link states it; free text may state links in other ways.
     events, support = ["text"] * len(story), []
@@ -177,7 +177,7 @@ def _edges(pairs: str, types: str) -> tuple[tuple[tuple[int, int, str], ...], tu
     ]
     if len(edges) < len(relations):
         raise ValueError(f"there are {len(relations)} edge_types and only {len(edges)} story_edges")
-    chain = tuple([(*edge, relation) for edge, relation in zip(edges, relations, strict=False)])
+    chain = tuple([(one, other, relation) for (one, other), relation in zip(edges, relations, strict=False)])
     return chain, tuple(edges[len(chain) :])
 
 

@@ -5,6 +5,7 @@ Text". The rules are not theirs: every story is a walk through a family tree.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from random import Random
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from schemasim.generators.kinship_tree import GENDERS, START, STEPS, Person, Ste
 from schemasim.generators.people import PeopleFile, PeopleWorld, read_names
 from schemasim.generators.wording import Patterns, Word, Wording
 
-_PATIENCE = 2000
+_PATIENCE = 500
 """How many walks may fail before an answer is taken to have no chain of that length."""
 _MAX_STEPS = 4
 
@@ -46,14 +47,18 @@ class KinshipWorld(PeopleWorld):
             raise document.error(["wording"], str(error)) from None
         super().__init__(document, read_names(file, document, {*self.wording.words(), *file.relations}))
         self.relations = {name: self._steps(name) for name in file.relations}
-        self.pools = {gender: file.names.seen.get(gender, []) for gender in file.names.seen}
+        self.pools = {str(gender): names for gender, names in file.names.seen.items()}
         self._check()
-        try:
-            self.chains = Chains(self.relations, list(dict.fromkeys(file.facts)), file.answers)
-        except ValueError as error:
-            raise document.error(["facts"], str(error)) from None
         self.tasks = tuple(f"k{length}" for length in sorted(set(file.lengths)))
         self.training = tuple(f"k{length}" for length in sorted(set(file.train)))
+
+    @cached_property
+    def chains(self) -> Chains:
+        """Built on first use, since published files need only the world's names."""
+        try:
+            return Chains(self.relations, list(dict.fromkeys(self.file.facts)), self.file.answers)
+        except ValueError as error:
+            raise self.document.error(["facts"], str(error)) from None
 
     def _steps(self, relation: str) -> list[Step]:
         words, keys = self.file.relations[relation].split(), ["relations", relation]
@@ -89,7 +94,7 @@ class KinshipWorld(PeopleWorld):
         answers = sorted(self.chains.answers(length))
         while answers:
             answer = rng.choice(answers)
-            walk = next(filter(None, (self.chains.walk(length, answer, rng) for _ in range(_PATIENCE))), None)
+            walk = next(filter(None, (self.chains.draw(length, answer, rng) for _ in range(_PATIENCE))), None)
             if walk:
                 yield self._episode(task, *walk, answer, rng)
             else:

@@ -84,6 +84,20 @@ class Person:
             person = person and person._step(kind, gender, rng)
         return person
 
+    def relatives(self, steps: Sequence[Step]) -> list["Person"]:
+        """All whom `steps` lead to in the tree as it stands."""
+        people = [self]
+        for kind, gender in steps:
+            people = [other for one in people for other in one._near(kind) if gender in ("", other.gender)]
+        return people
+
+    def _near(self, kind: str) -> list["Person"]:
+        couple = self.parents if kind in ("parent", "sibling") else self.marriage
+        if couple is None:
+            return []
+        near = couple.partners.values() if kind in ("parent", "spouse") else couple.children
+        return [other for other in near if other is not self]
+
     def _step(self, kind: str, gender: str, rng: Random) -> "Person | None":
         gender = gender or (_OTHER[self.gender] if kind == "spouse" else rng.choice(GENDERS))
         if kind in ("parent", "sibling"):
@@ -95,7 +109,7 @@ class Person:
                 couple.partners[gender] = Person(gender, marriage=couple)
             return None if couple.partners[gender] is self else couple.partners[gender]
         known = [child for child in couple.children if child.gender == gender and child is not self]
-        if known and rng.random() < 0.25:
+        if known and rng.random() < 0.5:
             return rng.choice(known)
         couple.children.append(Person(gender, parents=couple))
         return couple.children[-1]

@@ -77,10 +77,10 @@ class Motive(Strict):
 
 
 class Task(Strict):
-    people: list[Name] = Field([], max_length=200)
-    places: list[Word] = Field([], max_length=200)
-    objects: list[Word] = Field([], max_length=200)
-    times: list[Annotated[Phrase, Field(min_length=1)]] = Field([], max_length=200)
+    people: list[Name] = Field(default=[], max_length=200)
+    places: list[Word] = Field(default=[], max_length=200)
+    objects: list[Word] = Field(default=[], max_length=200)
+    times: list[Annotated[Phrase, Field(min_length=1)]] = Field(default=[], max_length=200)
     motives: dict[Word, Motive] = {}
     actions: dict[str, _Weight] = {}
     questions: dict[str, _Weight] = {}

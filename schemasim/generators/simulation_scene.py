@@ -31,6 +31,8 @@ class Scene(Story):
         self.told: dict[str, _Told] = {}
         self.handled: dict[str, list[int]] = {}
         """For each person, the sentences that change what they carry."""
+        self.ever_held: dict[str, dict[str, None]] = {}
+        """In the order of first getting them, which is the order of a list answer in bAbI."""
         self.last_touch: dict[str, int] = {}
         self.left: dict[str, _Told | None] = {}
         """For each dropped object, the word on its holder's place at that moment."""
@@ -126,6 +128,7 @@ class Scene(Story):
             self.handled[old].append(position)
         if new:
             self.carried[new].append(thing)
+            self.ever_held.setdefault(new, {})[thing] = None
             self.handled.setdefault(new, []).append(position)
             self.trail[thing] = []
 
@@ -173,7 +176,8 @@ class Scene(Story):
 
     def what_carried(self) -> Iterator[Question]:
         for person, support in self.handled.items():
-            answer = ",".join(self.carried[person]) or self.stage.words.nothing
+            things = [thing for thing in self.ever_held[person] if thing in self.carried[person]]
+            answer = ",".join(things) or self.stage.words.nothing
             yield Question((person,), answer, (*support,), support[-1])
 
     def what_given(self) -> Iterator[Question]:

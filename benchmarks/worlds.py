@@ -1,0 +1,176 @@
+"""Time the bAbI and kinship worlds, and compare them with the published files.
+
+    python -m benchmarks.worlds speed --babi tasks_1-20_v1-2.tar.gz
+    python -m benchmarks.worlds match --babi tasks_1-20_v1-2.tar.gz --ufg-clutrr ufg-clutrr.tar.gz
+
+Each writes tables to results/worlds. Times are CPU seconds of a fresh process, which include loading
+the world; memory is the growth of that process's peak.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import mean
+
+from schemasim.episodes import Episode
+from schemasim.errors import run_command
+from schemasim.formats.babi import babi_lines
+from schemasim.formats.clutrr import KinshipEpisode
+from schemasim.formats.clutrr_writer import clutrr_text
+from schemasim.formats.tables import csv_text
+from schemasim.formats.text import write_text
+from schemasim.sources import load_world
+
+SIZE = 10_000
+_TENFOLD = ("qa1", "qa3", "k2", "k10")
+"""The cheapest and the dearest task of each world."""
+
+Row = dict[str, object]
+
+
+def _measure(source: str, task: str, n: int | None) -> tuple[int, float, float]:
+    peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    world = load_world(source, task=task)
+    splits = ["train"] if n else ["train", "valid", "seen", "unseen"]
+    kept = [world.episodes(n, split=split, tasks=[task]) for split in splits]
+    seconds = time.process_time() - start
+    return sum(map(len, kept)), seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak) / 1024
+
+
+def _write_sample(source: str, task: str, n: int, folder: str) -> str:
+    episodes = load_world(source).episodes(n, tasks=[task])
+    path = Path(folder, f"{task}_train.{'txt' if source == 'babi' else 'csv'}")
+    write_text(path, "\n".join(babi_lines(episodes)) if source == "babi" else clutrr_text(episodes, "train"))
+    return str(path)
+
+
+def speed(babi: str | None, clutrr: str | None) -> Iterator[Row]:
+    """Generate every task, load it from the download, and do both at ten times the size."""
+    # The workers start from a small server process, so that each one's peak memory is its own.
+    pool = ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
+
+    def row(what: str, source: str, task: str, n: int | None = None) -> Row:
+        episodes, seconds, memory = pool.submit(_measure, source, task, n).result()
+        return {
+            "what": what,
+            "task": task,
+            "episodes": episodes,
+            "seconds": round(seconds, 2),
+            "MiB": round(memory),
+        }
+
+    with pool, tempfile.TemporaryDirectory() as folder:
+        for source in ("babi", "kinship"):
+            for task in load_world(source).tasks:
+                yield row("generate", source, task, SIZE)
+                if task in _TENFOLD:
+                    yield row("generate", source, task, 10 * SIZE)
+                    for n in (SIZE, 10 * SIZE) if task != "k10" else ():
+                        yield row(
+                            "read a file", pool.submit(_write_sample, source, task, n, folder).result(), task
+                        )
+        for task in load_world(babi).tasks if babi else ():
+            yield row("load the download", str(babi), task)
+        if clutrr:
+            yield row("load the download", clutrr, "k2")
+
+
+def _distance(first: Iterable[Hashable], second: Iterable[Hashable]) -> float:
+    """Total variation distance: 0 for the same distribution, 1 for no overlap."""
+    one, other = Counter(first), Counter(second)
+    size, other_size = one.total(), other.total()
+    return round(sum(abs(one[key] / size - other[key] / other_size) for key in one | other) / 2, 3)
+
+
+def _vocabulary(episodes: Sequence[Episode], names: bool) -> set[str]:
+    return {
+        word
+        for episode in episodes
+        for words in (*episode.story, episode.query, episode.answer.split(","))
+        for word in words
+        if names or word not in episode.fillers
+    }
+
+
+def _compare(task: str, published: Sequence[Episode], generated: Sequence[Episode], names: bool) -> Row:
+    theirs, ours = _vocabulary(published, names), _vocabulary(generated, names)
+    row: Row = {"task": task, "published_episodes": len(published), "words": len(theirs)}
+    row |= {"words_missing": len(theirs - ours), "words_extra": len(ours - theirs)}
+    for side, episodes in (("published", published), ("generated", generated)):
+        lengths = [len(episode.story) for episode in episodes]
+        row |= {f"mean_length_{side}": round(mean(lengths), 1), f"longest_{side}": max(lengths)}
+        row[f"majority_{side}"] = round(
+            max(Counter(one.answer for one in episodes).values()) / len(episodes), 3
+        )
+    row["answer_distance"] = _distance((one.answer for one in published), (one.answer for one in generated))
+    return row
+
+
+def _age(episode: Episode) -> int:
+    return len(episode.story) - 1 - max(episode.support)
+
+
+def match_babi(path: str) -> Iterator[Row]:
+    """Compare 10,000 generated episodes with all that the download has, in any split."""
+    world, download = load_world("babi"), load_world(path)
+    for task in world.tasks:
+        published = [one for split in ("train", "valid", "seen") for one in download.filed(split, [task])]  # type: ignore[attr-defined]
+        generated = world.episodes(SIZE, tasks=[task])
+        ages = _distance(map(_age, published), map(_age, generated))
+        yield _compare(task, published, generated, names=True) | {"support_age_distance": ages}
+
+
+def match_kinship(path: str) -> Iterator[Row]:
+    """Compare with the seen tests, and count their chains that the world would tell, and with what answer."""
+    world, download = load_world("kinship"), load_world(path)
+    for task in download.tasks:
+        published = download.episodes(split="seen", tasks=[task])
+        row = _compare(task, published, world.episodes(SIZE, tasks=[task]), names=False)
+        chains = [[link[2] for link in one.chain] for one in published if isinstance(one, KinshipEpisode)]
+        answers = [world.chains.answer(chain) for chain in chains]  # type: ignore[attr-defined]
+        agreed = sum(answer == episode.answer for answer, episode in zip(answers, published, strict=True))
+        yield row | {
+            "same_answer": agreed,
+            "no_single_answer": answers.count(None),
+            "other_answer": len(answers) - agreed - answers.count(None),
+        }
+
+
+def _save(rows: Iterable[Row], path: Path) -> None:
+    done = []
+    for row in rows:
+        print(*row.values(), sep="\t", flush=True)
+        done.append(row)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, csv_text(list(done[0]), [row.values() for row in done]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("table", choices=["speed", "match"])
+    parser.add_argument("--babi", help="the bAbI download")
+    parser.add_argument("--clutrr", help="a CLUTRR download, for speed")
+    parser.add_argument("--ufg-clutrr", help="the UFG-CLUTRR release, for match")
+    parser.add_argument("-o", type=Path, default=Path("results/worlds"), metavar="FOLDER")
+    args = parser.parse_args()
+    if args.table == "speed":
+        _save(speed(args.babi, args.clutrr), args.o / "speed.csv")
+    elif not (args.babi or args.ufg_clutrr):
+        parser.error("match needs --babi or --ufg-clutrr")
+    else:
+        if args.babi:
+            _save(match_babi(args.babi), args.o / "babi_match.csv")
+        if args.ufg_clutrr:
+            _save(match_kinship(args.ufg_clutrr), args.o / "kinship_match.csv")
+
+
+if __name__ == "__main__":
+    raise SystemExit(run_command(main))

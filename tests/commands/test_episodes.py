@@ -1,0 +1,51 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from schemasim.commands.main import main
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def episodes(capsys):
+    def run(*arguments):
+        return main(["episodes", *map(str, arguments)]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("source", ["coffee_shop", "babi", "kinship"])
+def test_every_world_has_every_format(episodes, source):
+    def output(form):
+        status, out, _ = episodes(source, "-n", 3, "--split", "unseen", "--format", form)
+        assert status == 0
+        return out
+
+    records = [json.loads(line) for line in output("jsonl").splitlines()]
+    answers = [record["answer"] for record in records]
+    assert all(len(record["events"]) == len(record["story"]) for record in records)
+    assert [line.split(" -> ")[1] for line in output("text").splitlines() if " -> " in line] == answers
+    assert [line.split("\t")[1] for line in output("babi").splitlines() if "\t" in line] == answers
+    assert len(output("clutrr").splitlines()) == 1 + len(answers) == 4
+
+
+def test_a_published_file_comes_out_whole(episodes, tmp_path):
+    path = shutil.copy(FIXTURES / "babi_sample.txt", tmp_path / "qa4_train.txt")
+    assert episodes(path, "--format", "babi") == (0, path.read_text("utf-8").replace("? \t", "?\t"), "")
+    status, out, err = episodes(path, "--split", "unseen", "-n", 5)
+    assert (status, out.count("->"), "Omar" in out, err) == (0, 3, False, "note: there are only 3 episodes\n")
+    assert episodes(path, "--split", "valid")[::2] == (
+        2,
+        "error: there is no valid file for qa4; the files hold train\n",
+    )
+    status, out, err = episodes("babi", "--data", path, "--split", "valid")
+    assert (status, out.count("->"), "last tenth" in err) == (0, 1, True)
+
+
+@pytest.mark.parametrize("arguments", [("-n", -1), ("--split", "nope"), ("--task", "qa99")])
+def test_bad_arguments_get_one_line(episodes, arguments):
+    status, out, err = episodes("babi", *arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
