@@ -1,7 +1,7 @@
 """Time the bAbI and kinship worlds, and compare them with the published files.
 
-    python -m benchmarks.worlds speed --babi tasks_1-20_v1-2.tar.gz
-    python -m benchmarks.worlds match --babi tasks_1-20_v1-2.tar.gz --ufg-clutrr ufg-clutrr.tar.gz
+    python -m benchmarks.worlds speed --babi tasks_1-20_v1-2.tar.gz --clutrr data_*.zip
+    python -m benchmarks.worlds match --babi tasks_1-20_v1-2.tar.gz --clutrr data_*.zip --ufg-clutrr UFG.tar.gz
 
 Each writes tables to results/worlds. Times are CPU seconds of a fresh process, which include loading
 the world; memory is the growth of that process's peak.
@@ -25,6 +25,8 @@ from schemasim.formats.clutrr import KinshipEpisode
 from schemasim.formats.clutrr_writer import clutrr_text
 from schemasim.formats.tables import csv_text
 from schemasim.formats.text import write_text
+from schemasim.generators.kinship import KinshipWorld
+from schemasim.published import PublishedWorld
 from schemasim.sources import load_world
 
 SIZE = 10_000
@@ -50,7 +52,7 @@ def _write_sample(source: str, task: str, n: int, folder: str) -> str:
     return str(path)
 
 
-def speed(babi: str | None, clutrr: str | None) -> Iterator[Row]:
+def speed(babi: str | None, clutrr: Sequence[str]) -> Iterator[Row]:
     """Generate every task, load it from the download, and do both at ten times the size."""
     # The workers start from a small server process, so that each one's peak memory is its own.
     pool = ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
@@ -76,9 +78,9 @@ def speed(babi: str | None, clutrr: str | None) -> Iterator[Row]:
                             "read a file", pool.submit(_write_sample, source, task, n, folder).result(), task
                         )
         for task in load_world(babi).tasks if babi else ():
-            yield row("load the download", str(babi), task)
-        if clutrr:
-            yield row("load the download", clutrr, "k2")
+            yield row(f"load {Path(str(babi)).name}", str(babi), task)
+        for path in clutrr:
+            yield row(f"load {Path(path).name}", path, "k2")
 
 
 def _distance(first: Iterable[Hashable], second: Iterable[Hashable]) -> float:
@@ -119,27 +121,38 @@ def _age(episode: Episode) -> int:
 def match_babi(path: str) -> Iterator[Row]:
     """Compare 10,000 generated episodes with all that the download has, in any split."""
     world, download = load_world("babi"), load_world(path)
+    assert isinstance(download, PublishedWorld)
     for task in world.tasks:
-        published = [one for split in ("train", "valid", "seen") for one in download.filed(split, [task])]  # type: ignore[attr-defined]
+        published = [one for split in ("train", "valid", "seen") for one in download.filed(split, [task])]
         generated = world.episodes(SIZE, tasks=[task])
         ages = _distance(map(_age, published), map(_age, generated))
         yield _compare(task, published, generated, names=True) | {"support_age_distance": ages}
 
 
 def match_kinship(path: str) -> Iterator[Row]:
-    """Compare with the seen tests, and count their chains that the world would tell, and with what answer."""
+    """Compare 10,000 generated episodes with the seen tests, apart from their names."""
     world, download = load_world("kinship"), load_world(path)
     for task in download.tasks:
         published = download.episodes(split="seen", tasks=[task])
-        row = _compare(task, published, world.episodes(SIZE, tasks=[task]), names=False)
-        chains = [[link[2] for link in one.chain] for one in published if isinstance(one, KinshipEpisode)]
-        answers = [world.chains.answer(chain) for chain in chains]  # type: ignore[attr-defined]
-        agreed = sum(answer == episode.answer for answer, episode in zip(answers, published, strict=True))
-        yield row | {
-            "same_answer": agreed,
-            "no_single_answer": answers.count(None),
-            "other_answer": len(answers) - agreed - answers.count(None),
-        }
+        yield _compare(task, published, world.episodes(SIZE, tasks=[task]), names=False)
+
+
+def kinship_labels(path: str) -> Row:
+    """Count the seen test episodes by what the kinship world's family trees make of their chains."""
+    world = load_world("kinship")
+    assert isinstance(world, KinshipWorld)
+    counts = dict.fromkeys(["same_answer", "other_answer", "no_single_answer", "somebody_twice"], 0)
+    episodes = load_world(path).episodes(split="seen")
+    for episode in episodes:
+        assert isinstance(episode, KinshipEpisode)
+        answer = world.chains.answer([relation for _, _, relation in episode.chain])
+        if len({person for link in episode.chain for person in link[:2]}) <= len(episode.chain):
+            counts["somebody_twice"] += 1
+        elif answer is None:
+            counts["no_single_answer"] += 1
+        else:
+            counts["same_answer" if answer == episode.answer else "other_answer"] += 1
+    return {"data": Path(path).name, "episodes": len(episodes), **counts}
 
 
 def _save(rows: Iterable[Row], path: Path) -> None:
@@ -157,19 +170,21 @@ def main() -> None:
     )
     parser.add_argument("table", choices=["speed", "match"])
     parser.add_argument("--babi", help="the bAbI download")
-    parser.add_argument("--clutrr", help="a CLUTRR download, for speed")
+    parser.add_argument("--clutrr", nargs="+", default=[], help="CLUTRR downloads")
     parser.add_argument("--ufg-clutrr", help="the UFG-CLUTRR release, for match")
     parser.add_argument("-o", type=Path, default=Path("results/worlds"), metavar="FOLDER")
     args = parser.parse_args()
     if args.table == "speed":
         _save(speed(args.babi, args.clutrr), args.o / "speed.csv")
-    elif not (args.babi or args.ufg_clutrr):
-        parser.error("match needs --babi or --ufg-clutrr")
+    elif not (args.babi or args.ufg_clutrr or args.clutrr):
+        parser.error("match needs --babi, --ufg-clutrr or --clutrr")
     else:
         if args.babi:
             _save(match_babi(args.babi), args.o / "babi_match.csv")
         if args.ufg_clutrr:
             _save(match_kinship(args.ufg_clutrr), args.o / "kinship_match.csv")
+        if paths := [*filter(None, [args.ufg_clutrr]), *args.clutrr]:
+            _save(map(kinship_labels, paths), args.o / "kinship_labels.csv")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ _SAMPLE = {"train": 2000, "test": 500}
 """Episodes of each task that stand for a world without end."""
 _MOST_TASKS = 20
 """A world with more tasks than this gets a smaller sample of each."""
+_MANY_REPEATS = 0.05
+"""Short stories coincide now and then, so a smaller share of repeated ones gets no warning."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Finding:
     trained_stories: int | None
     majority: float | None
     """The score for always giving the commonest training answer."""
+    best_constant: float
+    """The score for always giving this split's own commonest answer."""
     namesakes: int
     """Episodes in which two people have one name."""
     conflicts: int
@@ -41,6 +45,8 @@ class Finding:
         elif leaked and (unseen or (self.split == "seen" and len(leaked) < len(self.names))):
             mixed = "; this test mixes seen and unseen names" * (not unseen)
             yield f"{len(leaked)} of {len(self.names)} test names occur in training ({listed}){mixed}"
+        if self.split != "valid" and (self.trained_stories or 0) >= _MANY_REPEATS * self.n:
+            yield f"{self.trained_stories:,} of {self.n:,} episodes occur in training, word for word"
         if self.namesakes:
             yield f"{self.namesakes:,} of {self.n:,} episodes give two people one name"
         if self.conflicts:
@@ -109,6 +115,7 @@ def _examine(task: str, split: str, test: Sequence[Episode], training: _Training
         trained_names=tuple(name for name in names if name in training.names) if guess else None,
         trained_stories=sum((one.story, one.query) in training.stories for one in test) if guess else None,
         majority=sum(episode.answer == guess for episode in test) / len(test) if guess else None,
+        best_constant=max(Counter(episode.answer for episode in test).values()) / len(test),
         namesakes=sum(len(set(one.bindings.values())) < len(one.bindings) for one in test),
         conflicts=sum(len(labels[key].union(training.labels.get(key, ()))) > 1 for key in map(_facts, test)),
     )
@@ -123,9 +130,10 @@ def report(world: World) -> list[str]:
         "episodes",
         "names in training",
         "stories in training",
-        "two people, one name",
-        "conflicting labels",
+        "namesakes",
+        "conflicts",
         "majority",
+        "best constant",
     ]
     rows = [header]
     for one in findings:
@@ -140,6 +148,7 @@ def report(world: World) -> list[str]:
             one.namesakes,
             one.conflicts,
             majority,
+            f"{one.best_constant:.3f}",
         ]
         rows.append(["-" if cell is None else str(cell) for cell in cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

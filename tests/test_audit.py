@@ -20,6 +20,8 @@ def test_counts_worked_by_hand(tmp_path):
     findings = {finding.split: finding for finding in audit(load_world(tmp_path))}
     seen, unseen = findings["seen"], findings["unseen"]
     assert (seen.trained_names, seen.trained_stories, seen.conflicts, seen.majority) == (("Ana",), 2, 1, 0.25)
+    assert seen.best_constant == 0.5
+    assert "2 of 4 episodes occur in training, word for word" in seen.faults()
     assert (unseen.trained_names, unseen.trained_stories, list(unseen.faults())) == ((), 0, [])
 
 
@@ -45,6 +47,7 @@ def test_it_finds_the_faults_of_the_released_tests(data):
         "warning: qa10 unseen_released: 3 of 4 test names occur in training (Bill, Fred, Julie)",
         "warning: qa14 unseen_released: 3 of 4 test names occur in training (Bill, Fred, Julie)",
         "warning: qa20 unseen_released: 4 of 4 test names occur in training (Antoine, Jason, Sumit, Yann)",
+        "warning: qa20 unseen_released: 201 of 1,000 episodes occur in training, word for word",
     ]
     namesakes = [line for line in warnings("ufg/ufg-clutrr.tar.gz") if "one name" in line]
     assert namesakes == ["warning: k4 unseen_released: 50 of 224 episodes give two people one name"]

@@ -32,7 +32,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"-n should be from 0 to {MAX_EPISODES:,}, not {args.n}")
     world = open_source(args)
     split, episodes = _episodes(world, args)
-    notes = list(getattr(world, "notes" if args.data else "file_notes", ()))
+    # Without --data, published files come out as they are, so what would be supplied does not matter.
+    as_filed = isinstance(world, PublishedWorld) and not args.data
+    notes = list(getattr(world, "file_notes" if as_filed else "notes", ()))
     if args.n is not None and len(episodes) < args.n:
         notes.append(f"there are only {len(episodes):,} episodes")
     for note in notes:

@@ -1,9 +1,14 @@
 """The arguments that `check` and `episodes` share."""
 
 import argparse
+import re
 
 from schemasim.episodes import World
+from schemasim.errors import InputError, unknown
+from schemasim.generators.simulation import SimulationWorld
 from schemasim.sources import bundled, load_world
+
+_FACTORS = ("people", "length", "reach")
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -24,10 +29,32 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--names", metavar="A,B", help="the names in published files, instead of those detected"
     )
+    parser.add_argument(
+        "--scale",
+        metavar="people=2,length=2",
+        help="enlarge a simulation world's stories; reach=2 also asks about facts twice as far back",
+    )
 
 
 def open_source(args: argparse.Namespace) -> World:
-    return load_world(args.source, data=args.data, task=chosen_tasks(args), names=args.names)
+    world = load_world(args.source, data=args.data, task=chosen_tasks(args), names=args.names)
+    if args.scale is None:
+        return world
+    if not isinstance(world, SimulationWorld):
+        raise InputError("--scale needs a simulation world, such as babi, without --data")
+    return world.scaled(**_factors(args.scale))
+
+
+def _factors(text: str) -> dict[str, int]:
+    factors = {}
+    for part in text.split(","):
+        key, _, value = map(str.strip, part.partition("="))
+        if key not in _FACTORS:
+            raise InputError(f"--scale: {unknown('factor', key, _FACTORS)}")
+        if key in factors or not re.fullmatch("[0-9]{1,9}", value):
+            raise InputError(f"--scale: give {key} once, with a whole number, as in {key}=2")
+        factors[key] = int(value)
+    return factors
 
 
 def chosen_tasks(args: argparse.Namespace) -> list[str] | None:

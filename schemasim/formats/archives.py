@@ -97,7 +97,10 @@ def members(path: Path) -> list[Member]:
     packed = [
         file for file in files if file.parent == path and file.suffix.lower() in _ARCHIVES and file.is_file()
     ]
-    return found or (members(packed[0]) if len(packed) == 1 else [])
+    if not found and len(packed) > 1:
+        listed = ", ".join(sorted(file.name for file in packed)[:5]) + ", ..." * (len(packed) > 5)
+        raise InputError(f"there are {len(packed)} archives here ({listed}); give the path of one", path)
+    return found or (members(packed[0]) if packed else [])
 
 
 def _wanted(name: str) -> bool:

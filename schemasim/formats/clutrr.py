@@ -39,7 +39,7 @@ def find_header(text: str) -> tuple[int, str, list[str]] | None:
     """The number of lines above the header, the delimiter and the columns; None if this is not CLUTRR."""
     for above, line in enumerate(islice(io.StringIO(text[: 2**20]), _HEADER_WITHIN)):
         for delimiter in ",;\t|":
-            columns = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
+            columns = ["_".join(re.findall(r"[^\s\"_-]+", cell)).lower() for cell in line.split(delimiter)]
             if "story" in columns and "query" in columns:
                 return above, delimiter, columns
     return None
@@ -113,10 +113,14 @@ def _episode(
     story, marked = _story(row["story"], {*query, *(name for name, _ in people)}, wanted)
     gender = dict(people)
     query = [name if wanted is None or name.lower() in wanted else fold(name) for name in query]
+    told = {word.lower() for words in story for word in words}
+    for name in query:
+        if name.lower() not in told:
+            raise ValueError(f"the query asks about {name!r:.60}, whom the story does not name")
     named = [*marked, *(name for name in query if wanted is None or name.lower() in wanted)]
     fillers = {name: gender.get(name) or known.get(name, UNGENDERED) for name in named}
     chain, noise = _edges(row.get("story_edges", ""), row.get("edge_types", ""))
-    if people and any(max(edge[0], edge[1]) >= len(people) for edge in (*chain, *noise)):
+    if people and any(max(pair) >= len(people) for pair in (*(edge[:2] for edge in chain), *noise)):
         raise ValueError(f"story_edges numbers more people than the {len(people)} in genders")
     # A sentence that names both people of a link states it; free text may state links in other ways.
     events, support = ["text"] * len(story), []

@@ -92,4 +92,5 @@ class PeopleWorld(World):
         return self.names.strict(episodes) if strict else self.names.as_released(episodes)
 
     def summary(self) -> list[str]:
-        return [f"names: {len(self.names.seen)} seen, {len(self.names.unseen)} unseen"]
+        names = f"names: {len(self.names.seen)} seen, {len(self.names.unseen)} unseen"
+        return [f"file: {self.document.path}", names]

@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from math import ceil
 from random import Random
+from statistics import fmean
 
 from schemasim.episodes import MAX_SENTENCES, Episode
 from schemasim.errors import InputError
@@ -19,6 +21,10 @@ from schemasim.generators.simulation_story import Diary, Errands, Stage, Story
 
 _PATIENCE = 50
 """How many stories in a row may end without a question before the task is called impossible."""
+_SAMPLE = 1500
+"""The episodes that a mean length is estimated from."""
+_NEAR = 0.95
+"""The share of a wanted length that will do."""
 
 
 class SimulationWorld(PeopleWorld):
@@ -42,17 +48,19 @@ class SimulationWorld(PeopleWorld):
                 raise document.error(["names", "unseen", gender], cause)
 
     def scaled(self, *, people: int = 1, length: int = 1, reach: int = 1) -> "SimulationWorld":
-        """The same world with so many times the `people`, the questions in a story (and so its
-        `length`), and the distance back that a question may `reach`.
+        """The same world with so many times the `people`, the mean `length` of an episode, and the
+        distance back that a question may `reach`.
 
-        The extra people are the next of the seen names.
+        The extra people are the next of the seen names. The result's `notes` name any task whose
+        stories cannot grow so long.
         """
         if not all(isinstance(factor, int) and 1 <= factor <= 100 for factor in (people, length, reach)):
             raise InputError("people, length and reach should be whole numbers from 1 to 100")
         world = copy(self)
         world.stages = {}
         for name in self.tasks:
-            task = self.stages[name].task
+            stage = self.stages[name]
+            task = stage.task
             cast, size = list(dict.fromkeys([*task.people, *self.names.seen])), people * len(task.people)
             if size > len(cast):
                 raise InputError(
@@ -62,18 +70,21 @@ class SimulationWorld(PeopleWorld):
             if questions * task.sentences_per_question > MAX_SENTENCES:
                 raise InputError(f"stories of {name} would be over the limit of {MAX_SENTENCES:,} sentences")
             recency = [weight for weight in task.recency for _ in range(reach)]
-            changes = {"people": cast[:size], "questions_per_story": questions, "recency": recency}
-            world.stages[name] = replace(self.stages[name], task=task.model_copy(update=changes))
+            larger = _changed(stage, people=cast[:size], questions_per_story=questions, recency=recency)
+            if length > 1 and (base := _mean_length(stage)):
+                larger, reached = _lengthened(larger, length * base)
+                if reached < _NEAR * length * base:
+                    short = f"{name}: episodes are {reached / base:.1f} times as long, not {length}"
+                    world.notes += (f"{short}, because its stories end sooner",)
+            world.stages[name] = larger
         return world
 
     def stream(self, task: str, rng: Random) -> Iterator[Episode]:
         stage = self.stages[task]
-        actions = stage.task.actions
-        kind = Diary if "move_at" in actions else Errands if "feel" in actions else Scene
         failures = 0
         while failures < _PATIENCE:
             failures += 1
-            for episode in _episodes(kind(stage, rng), task):
+            for episode in _episodes(stage, rng, task):
                 failures = 0
                 yield episode
         cause = f"{task}: {_PATIENCE} stories gave nothing to ask; check its actions, questions and recency"
@@ -84,12 +95,44 @@ class SimulationWorld(PeopleWorld):
         for name in self.tasks:
             task = self.stages[name].task
             people, actions, questions = map(", ".join, (task.people, task.actions, task.questions))
-            lines.append(f"{name}: {people}; {actions}; asks {questions}")
+            each = f"up to {task.questions_per_story} times in a story"
+            lines.append(f"{name}: {people}; {actions}; asks {questions} {each}")
         return lines
 
 
-def _episodes(story: Story, name: str) -> Iterator[Episode]:
+def _changed(stage: Stage, **changes: object) -> Stage:
+    return replace(stage, task=stage.task.model_copy(update=changes))
+
+
+def _mean_length(stage: Stage) -> float:
+    """Of the episodes of a fixed sample of stories; 0 if the first ones have none."""
+    rng, lengths = Random(0), list[int]()
+    for count in range(_SAMPLE):
+        lengths += [len(episode.story) for episode in _episodes(stage, rng, "")]
+        if len(lengths) >= _SAMPLE or (count == _PATIENCE and not lengths):
+            break
+    return fmean(lengths or [0])
+
+
+def _lengthened(stage: Stage, wanted: float) -> tuple[Stage, float]:
+    """Add questions until episodes have about the `wanted` mean length, and give the length reached.
+
+    Twice the questions are too few where much of a story goes by before the first can be asked.
+    """
+    reached, most = _mean_length(stage), MAX_SENTENCES // stage.task.sentences_per_question
+    while 0 < reached < _NEAR * wanted:
+        questions = min(most, ceil(stage.task.questions_per_story * wanted / reached))
+        longer = _changed(stage, questions_per_story=questions)
+        if (mean := _mean_length(longer)) <= reached:
+            break
+        stage, reached = longer, mean
+    return stage, reached
+
+
+def _episodes(stage: Stage, rng: Random, name: str) -> Iterator[Episode]:
     """Tell one story. Where a question is due and nothing can be asked yet, the story goes on."""
+    actions = stage.task.actions
+    story = (Diary if "move_at" in actions else Errands if "feel" in actions else Scene)(stage, rng)
     left = story.task.questions_per_story
     while left:
         due = len(story.sentences) + story.task.sentences_per_question

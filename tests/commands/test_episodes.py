@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from schemasim import load_world
 from schemasim.commands.main import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -45,7 +46,27 @@ def test_a_published_file_comes_out_whole(episodes, tmp_path):
     assert (status, out.count("->"), "last tenth" in err) == (0, 1, True)
 
 
-@pytest.mark.parametrize("arguments", [("-n", -1), ("--split", "nope"), ("--task", "qa99")])
+def test_larger_stories_become_a_test_file(episodes, tmp_path):
+    scale = "--scale", "people=2, length=2"
+    status, out, err = episodes("babi", "--task", 1, "--split", "seen", *scale, "-n", 220, "--format", "babi")
+    assert (status, err) == (0, "")
+    (tmp_path / "qa1_test.txt").write_text(out)
+    test = load_world("babi", data=tmp_path).episodes(split="unseen")
+    assert len({name for episode in test for name in episode.fillers}) == 8
+    assert sum(len(episode.story) for episode in test) / len(test) == 2 * 6
+    assert "qa20: episodes are 1.0 times as long" in episodes("babi", "--task", 20, "--scale", "length=2")[2]
+    assert episodes("kinship", *scale)[0] == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("-n", -1),
+        ("--split", "nope"),
+        ("--task", "qa99"),
+        *(("--scale", text) for text in ("2", "people", "people=1.5", "people=0", "reach=2,reach=3")),
+    ],
+)
 def test_bad_arguments_get_one_line(episodes, arguments):
     status, out, err = episodes("babi", *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)

@@ -24,6 +24,12 @@ def test_an_archive_reads_like_its_folder(archive, tmp_path):
     assert texts(archive) == texts(tmp_path / "files") == texts(archive.parent) == expected
 
 
+def test_a_folder_of_several_archives_lists_them(archive):
+    shutil.copy(archive, archive.with_name("other.zip"))
+    with pytest.raises(InputError, match=r"2 archives here \(other\.zip, set\."):
+        texts(archive.parent)
+
+
 def test_a_path_can_run_into_an_archive(archive):
     assert list(texts(archive / "hn")) == list(texts(archive / "top/hn/b.csv")) == ["b.csv"]
 

@@ -41,6 +41,10 @@ def test_a_spreadsheet_saves_it_again(delimiter):
     assert read(stream.getvalue().replace("]'s", "]’s")) == read(SAMPLE)
 
 
+def test_a_header_may_be_retyped():
+    assert read(SAMPLE.replace("story_edges,edge_types", "Story Edges, EDGE-TYPES")) == read(SAMPLE)
+
+
 def test_three_columns_and_a_numbered_target_are_enough():
     (episode,) = read(
         "story,query,target,target_text\nBo is Al's son. Cy is Bo's son,\"('Al', 'Cy')\",7,grandson\n"
@@ -62,6 +66,7 @@ def test_names_can_be_overridden():
         ("neice,", "neice,,,", 4, "11 cells"),
         ("('ana', 'zoé')\",d", "('ana',)\",d", 5, "two names"),
         ("('ana', 'zoé')\",d", "('a' + 'na', 'zoé')\",d", 5, "query should be like"),
+        ("('ana', 'zoé')\",d", "('ana', 'zoe')\",d", 5, "'Zoe', whom the story does not name"),
         ("[piet]!", "[piet!", 5, "square bracket"),
         ("(2, 3)", "(2, 9)", 5, "more people"),
         ("piet:male", "piet", 5, "genders should be"),

@@ -114,6 +114,11 @@ def world():
 
 
 @pytest.fixture(scope="module")
+def larger(world):
+    return world.scaled(people=2, length=2, reach=2)
+
+
+@pytest.fixture(scope="module")
 def download(data):
     return load_world(data / "babi")
 
@@ -130,9 +135,8 @@ def edited(tmp_path):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_solver_agrees(world, task):
+def test_the_solver_agrees(world, larger, task):
     assert mistakes(babi_lines(world.episodes(400, split="unseen", tasks=[task]))) == []
-    larger = world.scaled(people=2, length=2, reach=2)
     assert mistakes(babi_lines(larger.episodes(100, split="unseen", tasks=[task]))) == []
 
 
@@ -192,11 +196,16 @@ def test_seeds_and_splits_decide_the_stories(world):
     assert len({str(s) for s in (sample(), sample(seed=1), sample(split="valid"), sample(split="seen"))}) == 4
 
 
-def test_scaling_doubles_people_and_stories_in_a_copy(world):
-    episodes = world.scaled(people=2, length=2).episodes(200, tasks=[1])
-    assert len({name for episode in episodes for name in episode.fillers}) == 8
-    assert max(len(episode.story) for episode in episodes) == 20
-    assert max(len(episode.story) for episode in world.episodes(200, tasks=[1])) == 10
+@pytest.mark.parametrize("task", ["qa1", "qa2", "qa5", "qa14"])
+def test_scaling_doubles_people_and_length_in_a_copy(world, larger, task):
+    before, after = (one.episodes(2000, tasks=[task]) for one in (world, larger))
+    assert [len({name for one in episodes for name in one.fillers}) for episodes in (before, after)] == [4, 8]
+    lengths = [mean(len(one.story) for one in episodes) for episodes in (before, after)]
+    assert lengths[1] == pytest.approx(2 * lengths[0], rel=0.15)
+
+
+def test_scaling_says_what_it_cannot_do(world, larger):
+    assert (world.notes, [note[:24] for note in larger.notes]) == ((), ["qa20: episodes are 1.7 t"])
     with pytest.raises(InputError, match="would need 40 people"):
         world.scaled(people=10)
 
