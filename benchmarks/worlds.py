@@ -1,7 +1,7 @@
 """Time the bAbI and kinship worlds, and compare them with the published files.
 
     python -m benchmarks.worlds speed --babi tasks_1-20_v1-2.tar.gz --clutrr data_*.zip
-    python -m benchmarks.worlds match --babi tasks_1-20_v1-2.tar.gz --clutrr data_*.zip --ufg-clutrr UFG.tar.gz
+    python -m benchmarks.worlds match --babi tasks_1-20_v1-2.tar.gz --clutrr data_*.zip --ufg-clutrr UFG.tgz
 
 Each writes tables to results/worlds. Times are CPU seconds of a fresh process, which include loading
 the world; memory is the growth of that process's peak.

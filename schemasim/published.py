@@ -69,6 +69,10 @@ class PublishedWorld(World):
         for (split, task), entries in self._holders.items():
             if len(entries) > 1 and task in self.tasks:
                 notes.append(f"{task}: {split} joins {', '.join(entry.path.name for entry in entries)}")
+        if self.names and self._files:
+            found = {name.lower() for file in self._files.values() for one in file for name in one.fillers}
+            if absent := [name for name in self.names if name.lower() not in found]:
+                notes.append(f"given as names, but not in the files read: {', '.join(absent)}")
         return tuple(notes)
 
     def episodes(
