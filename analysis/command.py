@@ -1,6 +1,7 @@
 """What the commands share: their arguments, their warnings, and how they print a table."""
 
 import argparse
+import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,9 @@ _MOST_WARNINGS = 20
 def parser(
     name: str, description: str | None, *, paths: str = "+", tables: bool = True
 ) -> argparse.ArgumentParser:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks is spelt out, not a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     made = argparse.ArgumentParser(prog=f"python -m analysis.{name}", description=description)
     made.add_argument("paths", nargs=paths, metavar="RUNS", help="folders that hold runs, at any depth")
     made.add_argument(

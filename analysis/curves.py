@@ -1,5 +1,6 @@
 """Learning curves from CSV: a run's `curves.csv`, or a user's own file."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,10 @@ def read_user_curves(path: Path, name: str) -> list[tuple[Run, pd.DataFrame]]:
         raise min(sheet.faults, key=lambda fault: fault.line or 0)
     if table["accuracy"].isna().all():
         raise InputError("there are no measurements under the header", path)
+    table["task"] = table["task"].str.normalize("NFC")
+    sizes = table.groupby(["split", "task"])["step"].transform("size")
+    # A slip in typing one cell splits a point off its curve.
+    strays = table.index[(sizes == 1) & (sizes.max() > 2)]
     others = [column for column in sheet.columns if column not in (*COLUMNS, *_PERCENT)]
     labels = pd.DataFrame({column: sheet.words(column) for column in others}, index=table.index)
     keys = _run_keys(table, labels, sheet)
@@ -65,6 +70,9 @@ def read_user_curves(path: Path, name: str) -> list[tuple[Run, pd.DataFrame]]:
         }
         if sheet.cut_short and rows.index[-1] == table.index[-1]:
             run.problems.append(_CUT_SHORT)
+        alone = rows.index if len(rows) == 1 < table["step"].nunique() else rows.index.intersection(strays)
+        if len(alone):
+            run.problems.append(f"line {sheet.lines[alone[0]]} is a curve of one point; is a name misspelt?")
         own = _measured(table.loc[rows.index], sheet, run)
         last = own.groupby(["split", "task"], sort=False)["accuracy"].last()
         run.accuracy, run.step = last.to_dict(), int(own["step"].max()) if len(own) else None
@@ -138,5 +146,8 @@ def _run_keys(table: pd.DataFrame, labels: pd.DataFrame, sheet: Sheet) -> list[s
     return keys
 
 
-def _typed(label: str) -> str | int:
-    return int(label) if label.isdecimal() and len(label) < 16 and str(int(label)) == label else label
+def _typed(label: str) -> str | int | float:
+    """Read a plain number as one, but leave a code such as 007 as it is."""
+    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?", label):
+        return label
+    return float(label) if "." in label else int(label)

@@ -65,3 +65,9 @@ def test_other_columns_tell_runs_apart(read):
     runs = read("\n".join(["model,seed,step,task,accuracy,note", *rows]))
     assert len(runs) == 4 and list(runs.conditions()) == ["model=dnc", "model=lstm"]
     assert list(runs.where(seed=1, model="dnc").final["accuracy"]) == [0.5]
+
+
+def test_a_misspelt_name_is_pointed_out(read):
+    runs = read("step,task,accuracy\n0,Caf\u00e9,0\n1,Cafe\u0301,0\n2,Caf\u00e9,1\n3,CAFE,1\n")
+    assert runs.curves["task"].nunique() == 2
+    assert runs.runs["problem"][0].startswith("line 5 is a curve of one point")

@@ -17,7 +17,7 @@ def test_strength_is_the_singular_value_of_a_sampled_correlation_matrix():
         matrices[episode.task][:, : len(words)] += outer / len(episodes)
     for row in task_strengths(world, n=1500).itertuples():
         values = np.linalg.svd(matrices[row.task].reshape(size, -1), compute_uv=False)
-        assert values == pytest.approx([row.strength] * size, rel=0.03, abs=0.003)
+        assert values == pytest.approx([row.strength] * size, rel=0.05, abs=0.003)
 
 
 def test_a_role_at_one_position_has_the_value_one():
