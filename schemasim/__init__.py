@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. They load on first use, so that
 never pays for importing Keras.
 """
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -14,13 +15,21 @@ _HOMES = {
     "World": "episodes",
     "InputError": "errors",
     "load_world": "sources",
+    "Dataset": "dataset",
+    "Stage": "settings",
+    "build_model": "model",
+    "load_model": "model",
+    "train": "training.trainer",
 }
+_NEED_KERAS = ("model", "training.trainer", "traces")
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'schemasim' has no attribute {name!r}")
+    if _HOMES[name] in _NEED_KERAS and "keras" not in sys.modules:
+        import_module("schemasim.runtime").start()
     return getattr(import_module(f"schemasim.{_HOMES[name]}"), name)
 
 

@@ -1,0 +1,112 @@
+"""Word vectors: a base table, and a policy for redrawing the fillers' vectors."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+Tensor = Any
+
+
+def _scramble(x: Tensor) -> Tensor:
+    """The 32-bit finaliser of MurmurHash3, on int32; the masks make the shifts unsigned."""
+    x = ops.bitwise_xor(x, ops.bitwise_and(ops.right_shift(x, 16), 0xFFFF)) * (0x85EBCA6B - 2**32)
+    x = ops.bitwise_xor(x, ops.bitwise_and(ops.right_shift(x, 13), 0x7FFFF)) * (0xC2B2AE35 - 2**32)
+    return ops.bitwise_xor(x, ops.bitwise_and(ops.right_shift(x, 16), 0xFFFF))
+
+
+def gaussian(keys: Tensor, fillers: Tensor, dim: int, shift: Tensor = 0.0) -> Tensor:
+    """Gaussian vectors (B, K, dim) of unit length, each decided by its key (B,) and its filler (B, K).
+
+    `shift` (B, K, 1) is added to the even coordinates of N(0, 1) before scaling.
+    `keras.random` takes one seed for a whole tensor and differs between backends. Hashing gives
+    an episode the same vectors in any batch, on any backend, and after a restart.
+    """
+    streams = _scramble(_scramble(keys)[:, None] + fillers)
+    bits = _scramble(ops.bitwise_xor(streams[..., None], _scramble(ops.arange(1, dim + 1, dtype="int32"))))
+    uniform = (ops.cast(ops.right_shift(bits, 9), "float32") + 0.5) / 2**22  # within (-1, 1)
+    return unit(math.sqrt(2) * ops.erfinv(uniform) + shift * ops.cast(1 - ops.arange(dim) % 2, "float32"))
+
+
+def unit(vectors: Tensor) -> Tensor:
+    """Vectors scaled to length 1; zero stays zero, with a finite gradient."""
+    return vectors * ops.rsqrt(ops.sum(vectors * vectors, -1, keepdims=True) + 1e-12)
+
+
+@keras.saving.register_keras_serializable("schemasim")
+class Encoding(keras.layers.Layer):
+    """Gives each episode's table of vectors (B, V + K, D): the V words, then its K slots.
+
+    `base` is one_hot, gaussian (frozen) or learned. `redrawn` says for each filler of the lexicon
+    whether the policy `redraw` (never, batch or episode) applies to it, and `shifts` gives the bias
+    of each one's draws.
+    """
+
+    def __init__(
+        self,
+        words: int,
+        redrawn: Sequence[bool],
+        base: str,
+        redraw: str,
+        dim: int,
+        blind: bool = False,
+        shifts: Sequence[float] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.words, self.redrawn, self.base, self.redraw, self.blind = (
+            words,
+            tuple(redrawn),
+            base,
+            redraw,
+            blind,
+        )
+        self.shifts = tuple(shifts)
+        self.dim = words + len(redrawn) if base == "one_hot" else dim
+        self.learned = base == "learned"
+        self.all_redrawn = redraw != "never" and all(redrawn)
+        # A filler that is always redrawn has no row, so no gradient or optimiser state is kept for it.
+        shape = (words + (0 if self.all_redrawn else len(redrawn)), self.dim)
+        self.vectors = self.add_weight(shape, self._initial, trainable=self.learned, name="vectors")
+        self.built = True
+
+    def _initial(self, shape: tuple[int, int], dtype: Any = None) -> Tensor:
+        if self.base == "one_hot":
+            return ops.eye(shape[0])
+        return unit(keras.initializers.RandomNormal(stddev=1 / math.sqrt(self.dim))(shape))
+
+    def silence(self, word: int) -> None:
+        """Set a word's vector to zero."""
+        self.vectors.assign(self.vectors * (1 - ops.one_hot(word, self.vectors.shape[0]))[:, None])
+
+    def call(self, fillers: Tensor, keys: Tensor) -> Tensor:
+        words = ops.broadcast_to(self.vectors[: self.words], (ops.shape(fillers)[0], self.words, self.dim))
+        return ops.concatenate([words, self._slots(fillers, keys)], 1) if self.redrawn else words
+
+    def _slots(self, fillers: Tensor, keys: Tensor) -> Tensor:
+        if self.redraw == "never":
+            return ops.take(self.vectors, self.words + (0 * fillers if self.blind else fillers), axis=0)
+        shift = (
+            ops.take(ops.convert_to_tensor(self.shifts, "float32"), fillers)[..., None]
+            if self.shifts
+            else 0.0
+        )
+        drawn = gaussian(keys if self.redraw == "episode" else keys[:1], fillers, self.dim, shift)
+        if self.all_redrawn:
+            return drawn
+        chosen = ops.take(ops.convert_to_tensor(self.redrawn, "bool"), fillers)
+        return ops.where(chosen[..., None], drawn, ops.take(self.vectors, self.words + fillers, axis=0))
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("words", "redrawn", "base", "redraw", "dim", "blind", "shifts")
+        return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def look_up(table: Tensor, places: Tensor) -> Tensor:
+    """The vectors (B, ..., D) at places (B, ...) in each episode's own table (B, C, D)."""
+    starts = ops.reshape(
+        ops.arange(ops.shape(table)[0]) * table.shape[1], (-1, *[1] * (len(places.shape) - 1))
+    )
+    return ops.take(ops.reshape(table, (-1, table.shape[-1])), starts + places, axis=0)

@@ -1,0 +1,1 @@
+"""Cores: the networks that read an episode."""

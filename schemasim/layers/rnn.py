@@ -1,0 +1,59 @@
+"""The layer-normalised RNN: h = LN(tanh(xW + hU + b))."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from schemasim.layers import loops
+from schemasim.layers.cell import Cell
+from schemasim.layers.loops import Tensor
+
+
+@keras.saving.register_keras_serializable("schemasim")
+class RNNCell(Cell):
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"hidden": (self.units,)}
+
+    def build(self, input_shape: Any) -> None:
+        self.kernel = self.add_weight((input_shape[-1], self.units), "glorot_uniform", name="kernel")
+        self.recurrent = self.add_weight((self.units, self.units), "glorot_uniform", name="recurrent")
+        self.bias = self.add_weight((self.units,), "zeros", name="bias")
+        self.gain = self.add_weight((self.units,), "ones", name="gain")
+        self.shift = self.add_weight((self.units,), "zeros", name="shift")
+
+    def step(self, inputs: Tensor, state: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
+        drive = ops.matmul(inputs, self.kernel) + ops.matmul(state["hidden"], self.recurrent) + self.bias
+        hidden = loops.normalise(ops.tanh(drive), self.gain, self.shift)
+        return hidden, {"hidden": hidden}
+
+    def sequence(self, inputs: Tensor) -> Tensor:
+        drive = loops.project(inputs, self.kernel) + self.bias
+        return loops.swap(_recur(drive, *loops.values(self.recurrent, self.gain, self.shift)))
+
+
+@ops.custom_gradient
+def _recur(drive: Tensor, recurrent: Tensor, gain: Tensor, shift: Tensor) -> Any:
+    """Hidden states (T, B, H) from the inputs' drive (T, B, H)."""
+    zero, transposed = ops.zeros_like(drive[0]), ops.transpose(recurrent)
+
+    def forward(hidden: Tensor, now: Tensor) -> tuple[Tensor, Any]:
+        active = ops.tanh(now + ops.matmul(hidden, recurrent))
+        standard, scale = loops.standardise(active)
+        return standard * gain + shift, (active, standard, scale)
+
+    _, kept = loops.loop(forward, zero, drive)
+    hidden = kept[1] * gain + shift
+
+    def backward(d_later: Tensor, now: tuple[Tensor, ...]) -> tuple[Tensor, Any]:
+        upstream, active, standard, scale = now
+        d_hidden = d_later + upstream
+        d_drive = loops.standardise_gradient(d_hidden * gain, standard, scale) * (1 - active * active)
+        return ops.matmul(d_drive, transposed), (d_drive, d_hidden)
+
+    def gradient(upstream: Tensor) -> tuple[Tensor, ...]:
+        _, (d_drive, d_hidden) = loops.loop(backward, zero, (upstream, *kept), reverse=True)
+        d_recurrent = loops.kernel_gradient(loops.delayed(hidden), d_drive)
+        return d_drive, d_recurrent, ops.sum(d_hidden * kept[1], (0, 1)), ops.sum(d_hidden, (0, 1))
+
+    return hidden, gradient

@@ -1,0 +1,52 @@
+"""From a core's last state to a score for each candidate in the episode's table, and a loss."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+Tensor = Any
+SHARPNESS = 12.0
+"""The factor on cosines inside a softmax."""
+
+
+def cosines(output: Tensor, table: Tensor) -> Tensor:
+    """The cosine (B, C) between an output (B, D) and each row of its table (B, C, D)."""
+    lengths = ops.sum(output * output, -1, keepdims=True) * ops.sum(table * table, -1)
+    return ops.einsum("bd,bcd->bc", output, table) * ops.rsqrt(lengths + 1e-12)
+
+
+def _cross_entropy(scores: Tensor, answer: Tensor) -> Tensor:
+    return -ops.sum(ops.log_softmax(scores) * ops.one_hot(answer, scores.shape[-1]), -1)
+
+
+@keras.saving.register_keras_serializable("schemasim")
+class CosineReadout(keras.layers.Dense):
+    """A linear map to a word vector; the answer is its nearest neighbour.
+
+    Frozen vectors train by squared error. Trainable ones would all shrink to one point under
+    that loss, so they train by a softmax over scaled cosines.
+    """
+
+    def scores(self, output: Tensor, table: Tensor, fillers: Tensor) -> Tensor:
+        return cosines(output, table)
+
+    def loss(self, output: Tensor, table: Tensor, scores: Tensor, answer: Tensor, learned: bool) -> Tensor:
+        if learned:
+            return _cross_entropy(SHARPNESS * scores, answer)
+        target = ops.einsum("bc,bcd->bd", ops.one_hot(answer, table.shape[1]), table)
+        return ops.mean(ops.square(output - target), -1)
+
+
+@keras.saving.register_keras_serializable("schemasim")
+class ClassifierReadout(keras.layers.Dense):
+    """One logit for each word and each filler of the lexicon."""
+
+    def scores(self, output: Tensor, table: Tensor, fillers: Tensor) -> Tensor:
+        words = table.shape[1] - fillers.shape[1]
+        if not fillers.shape[1]:
+            return output
+        return ops.concatenate([output[:, :words], ops.take_along_axis(output, words + fillers, 1)], 1)
+
+    def loss(self, output: Tensor, table: Tensor, scores: Tensor, answer: Tensor, learned: bool) -> Tensor:
+        return _cross_entropy(scores, answer)

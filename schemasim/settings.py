@@ -1,0 +1,175 @@
+"""Every setting of the data, the model and the training, with its default and its meaning.
+
+Nothing here imports Keras, so a misspelt setting is refused at once.
+"""
+
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+
+from schemasim.errors import InputError, unknown
+from schemasim.validation import Strict, first_fault
+
+CORES = {
+    "rnn": "schemasim.layers.rnn:RNNCell",
+    "lstm": "schemasim.layers.lstm:LSTMCell",
+    "fast_weights": "schemasim.layers.fast_weights:FastWeightsCell",
+    "dnc": "schemasim.layers.dnc:DNCCell",
+}
+Redraw = Literal["never", "batch", "episode"]
+
+
+class Preset(NamedTuple):
+    base: str
+    redraw: Redraw
+
+
+ENCODINGS = {
+    "one_hot": Preset("one_hot", "never"),
+    "fixed": Preset("gaussian", "never"),
+    "fresh": Preset("gaussian", "episode"),
+    "learned": Preset("learned", "never"),
+    "ser": Preset("learned", "batch"),
+}
+
+
+def _names(value: Any) -> Any:
+    """Let `QPoet,QSubject`, `[QPoet, QSubject]` or a bare `2` stand for a list of names."""
+    if isinstance(value, str | int):
+        return [name.strip() for name in str(value).strip("[]").split(",") if name.strip()]
+    return [str(name) for name in value] if isinstance(value, list | tuple) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
+Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], Field(min_length=1)]
+Count = Annotated[int, Field(gt=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class DataSettings(Strict):
+    tasks: Names | None = Field(None, description="tasks to train and test (default: all of the world's)")
+    test_tasks: Names | None = Field(None, description="tasks to test, if not those trained")
+    train_episodes: Count = Field(10_000, le=10**6, description="size of a generated training set")
+    test_episodes: Count = Field(200, le=10**5, description="generated episodes per task in each other split")
+    data_seed: Seed = Field(0, description="seed of the generated episodes, shared by runs")
+    lures: int = Field(20, ge=0, le=1000, description="fillers from other stories among the candidates")
+
+
+class ModelSettings(Strict):
+    model: Any = Field("lstm", description=f"{', '.join(CORES)}, or your own as package.module:Class")
+    core: dict[str, Any] = Field({}, description="arguments of the model's class, as in core.slots=128")
+    units: Count = Field(50, le=4096, description="hidden units")
+    encoding: str = Field("fresh", description=", ".join(ENCODINGS))
+    dim: Count = Field(50, le=4096, description="length of a Gaussian or learned word vector")
+    redraw: Redraw | None = Field(None, description="never, batch or episode (default: as the encoding says)")
+    redraw_types: Names | None = Field(None, description="types of filler to redraw (default: all)")
+    shifts: dict[str, float] = Field({}, description="by type, a bias on a redrawn filler's even coordinates")
+    name_blind: bool = Field(False, description="give every filler the same vector")
+    readout: Literal["cosine", "classifier"] = Field("cosine", description="cosine or classifier")
+    padding: Literal["read", "masked"] = Field("read", description="read (pads precede the query) or masked")
+    jitter: int = Field(0, ge=0, le=100, description="pads put at random places in each training story")
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, model: Any) -> Any:
+        named = isinstance(model, str) and (model in CORES or re.fullmatch(r"\w+(\.\w+)*:\w+", model))
+        if not named and not callable(model):
+            raise ValueError(f"{unknown('model', model, CORES)}, or give package.module:Class")
+        return model
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        if encoding not in ENCODINGS:
+            raise ValueError(unknown("encoding", encoding, ENCODINGS))
+        return encoding
+
+    @model_validator(mode="after")
+    def _sensible(self) -> Self:
+        if self.jitter and self.padding == "masked":
+            raise ValueError("jitter moves pads that the network reads; use it with padding=read")
+        if self.encoding == "one_hot" and self.redrawing != "never":
+            raise ValueError("a one-hot vector cannot be redrawn; use encoding=fresh")
+        if self.shifts and self.redrawing == "never":
+            raise ValueError("shifts apply to redrawn fillers; use encoding=fresh")
+        return self
+
+    @property
+    def redrawing(self) -> Redraw:
+        return "never" if self.name_blind else self.redraw or ENCODINGS[self.encoding].redraw
+
+
+class Stage(Strict):
+    """A part of a curriculum. It ends when any of its rules is met, or when the run's steps are spent."""
+
+    tasks: Names | None = Field(None, description="the tasks trained (default: all)")
+    weights: Weights | None = Field(None, description="the tasks trained, with their relative frequencies")
+    steps: Count | None = Field(None, description="end after this many steps of the stage")
+    until: float | None = Field(None, gt=0, le=1, description="end at this validation accuracy on every task")
+    exposure: dict[str, Count] | None = Field(
+        None, description="end once the run has had these examples per task"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tasks_as_weights(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("tasks"), dict) and not data.get("weights"):
+            return data | {"tasks": None, "weights": data["tasks"]}
+        return data
+
+    @model_validator(mode="after")
+    def _one_list(self) -> Self:
+        if self.tasks and self.weights:
+            raise ValueError("give tasks or weights, not both")
+        return self
+
+    @property
+    def named(self) -> list[str] | None:
+        return list(self.weights) if self.weights else self.tasks
+
+
+class TrainingSettings(Strict):
+    seed: Seed = Field(0, description="seed of the weights, the vectors and the order of episodes")
+    steps: Count = Field(40_000, lt=2**31, description="training steps in all")
+    stages: list[Stage] | None = Field(None, min_length=1, description="a curriculum: a list of stages")
+    task_weights: Literal["natural", "equal"] | Weights = Field(
+        "natural", description="natural, equal, or a weight per task, as in task_weights.QDrink=3"
+    )
+    paths: Literal["natural", "uniform"] = Field(
+        "natural", description="natural, or uniform over (sequence of events, task) pairs"
+    )
+    batch_size: Count = Field(16, le=2**16, description="episodes per step")
+    lr: float = Field(1e-3, gt=0, description="Adam's learning rate")
+    anneal: float = Field(0, ge=0, le=1, description="last share of the steps, over which lr falls to zero")
+    beta2: float = Field(0.999, gt=0, lt=1, description="Adam's second-moment decay")
+    weight_decay: float = Field(0, ge=0, description="decoupled decay of matrices")
+    clip: float = Field(5, gt=0, description="largest global gradient norm")
+    eval_every: Count = Field(1000, description="steps between evaluations and checkpoints")
+    keep_best: bool = Field(False, description="end with the weights that were best on validation")
+
+    @field_validator("task_weights", mode="before")
+    @classmethod
+    def _known_weights(cls, value: Any) -> Any:
+        if not isinstance(value, dict) and value not in ("natural", "equal"):
+            raise ValueError(f"{unknown('value', value, ['natural', 'equal'])}, or give a weight per task")
+        return value
+
+    @field_validator("stages")
+    @classmethod
+    def _stages_end(cls, stages: list[Stage] | None) -> list[Stage] | None:
+        for number, stage in enumerate((stages or [])[:-1]):
+            if not (stage.steps or stage.until or stage.exposure):
+                raise ValueError(f"stage {number} would never end; give it steps, until or exposure")
+        return stages
+
+
+Settings = TypeVar("Settings", bound=Strict)
+
+
+def checked(kind: type[Settings], values: dict[str, Any]) -> Settings:
+    """Validate settings, or raise an `InputError` that names the key."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise InputError(first_fault(error)[1]) from None

@@ -1,0 +1,1 @@
+"""Compiled training through a curriculum, with evaluation and checkpoints."""
