@@ -1,0 +1,1 @@
+"""Tracked experiments. Run one as `python -m experiments.NAME with key=value`."""

@@ -1,0 +1,30 @@
+"""What the experiments of the schema paper share: our recipe for each network, and the authors'."""
+
+from typing import Any, ClassVar
+
+from experiments.settings import RunSettings
+from schemasim.episodes import World
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "rnn": {},
+    "lstm": {},
+    "fast_weights": {},
+    "dnc": {},
+}
+
+
+class SchemaSettings(RunSettings):
+    named_configs: ClassVar[dict[str, str]] = RunSettings.named_configs | {
+        "paper": "the authors' settings: lr 1e-4, 3.4 million examples, a DNC of 128 slots"
+    }
+
+    def defaults(self, world: World) -> dict[str, Any]:
+        # The authors draw each (path, query) pair equally often, whatever the graph's probabilities.
+        return RECIPES.get(self.model, {}) | ({"paths": "uniform"} if self.world == "coffee_shop" else {})
+
+    def named_config(self, name: str) -> dict[str, Any]:
+        if name != "paper":
+            return super().named_config(name)
+        memory = {"core": {"slots": 128, "width": 20, "heads": 1}} if self.model == "dnc" else {}
+        optimiser = {"lr": 1e-4, "anneal": 0, "beta2": 0.999, "clip": 5, "batch_size": 16, "steps": 212_500}
+        return optimiser | {"units": 50, "dim": 50, "paths": "uniform", "eval_every": 2500} | memory

@@ -1,0 +1,86 @@
+"""Settings as users write them: `key=value` words, and JSON or YAML files.
+
+Sacred's own reader would unpickle a file and build Python objects from a value, so it is not used.
+"""
+
+import ast
+import json
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from schemasim.errors import InputError, unknown
+from schemasim.formats.text import read_text
+from schemasim.formats.yaml_file import parse_yaml, read_yaml
+
+_WORDS = {"true": True, "false": False, "null": None}
+_LONGEST = 100_000
+
+
+def literal(text: str) -> Any:
+    """A number, truth value or None if the text spells one, or else the text."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = _WORDS[text] if text in _WORDS else ast.literal_eval(text[:_LONGEST])
+        return json.loads(json.dumps(value, allow_nan=False))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return text
+
+
+def typed(data: Any) -> Any:
+    """YAML data, whose scalars are all text, with `literal` applied to each."""
+    if isinstance(data, dict):
+        return {key: typed(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [typed(value) for value in data]
+    return literal(data) if isinstance(data, str) else data
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers over earlier ones, mapping by mapping. A key such as `core.slots` reaches inside."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for path, value in layer.items():
+            key, _, rest = str(path).partition(".")
+            value = {rest: value} if rest else value
+            if isinstance(value, Mapping):
+                value = merged(result[key] if isinstance(result.get(key), dict) else {}, value)
+            result[key] = value
+    return result
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A file of settings, such as a run's config.json."""
+    if path.suffix.lower() != ".json":
+        values = typed(read_yaml(path).data)
+    else:
+        try:
+            values = json.loads(read_text(path, _LONGEST))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError("this is not valid JSON", path, getattr(error, "lineno", None)) from None
+    if not isinstance(values, dict):
+        raise InputError("this should be a mapping of settings to values", path)
+    return values
+
+
+def parse(words: Iterable[str], known: Iterable[str]) -> tuple[list[str], dict[str, Any]]:
+    """The named configs and the values in the words after `with`. A `key=value` wins over a file."""
+    named, files, given = [], [], []
+    for word in words:
+        key, equals, text = (part.strip() for part in word.partition("="))
+        if (key.count(".") > 20 and equals) or len(word) > _LONGEST:
+            raise InputError(f"{key[:40]}: this setting is too long")
+        if not equals and word in known:
+            named.append(word)
+        elif not equals and Path(word).suffix.lower() in (".json", ".yaml", ".yml"):
+            files.append(read_settings(Path(word)))
+        elif not equals:
+            raise InputError(
+                f"{unknown('named config', word, known)}, or give key=value or a JSON or YAML file"
+            )
+        else:
+            value = literal(text)
+            flow = isinstance(value, str) and text.startswith(("[", "{"))
+            given.append({key: typed(parse_yaml(text, key).data) if flow else value})
+    return named, merged(*files, *given)
