@@ -176,7 +176,7 @@ def text(value: Any) -> str:
         return ""
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M} UTC"
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, sort_keys=True)

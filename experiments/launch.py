@@ -135,10 +135,10 @@ def launch(
 
 
 @contextmanager
-def claim(folder: Path) -> Iterator[None]:
+def claim(folder: Path, wait: bool = False) -> Iterator[None]:
     """Hold a folder for this process. The lock dies with the process, however it ends."""
     try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0)
+        lock = FileLock(folder / LOCK).acquire(timeout=-1 if wait else 0, poll_interval=1)
     except Timeout:
         raise InputError("another process is still working here", folder) from None
     with lock:
