@@ -111,8 +111,12 @@ def launch(
                 folders[id(learner)].record()
                 refresh()
 
+            def advanced() -> None:
+                check()
+                refresh()
+
             with progress_bar([learner.history for learner in learners], settings.steps) as refresh:
-                trainer.run(evaluated, lambda: (check(), refresh()))
+                trainer.run(evaluated, advanced)
             for folder in folders.values():
                 if folder.learner.fault:
                     folder.tracker.fail(FloatingPointError(folder.learner.fault))

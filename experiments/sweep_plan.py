@@ -123,7 +123,8 @@ def plan(
     grids = {name: _inherited(file, part) for name, part in chosen.items()}
     if sum(prod(map(len, grid.grid.values())) for grid in grids.values()) > MOST_RUNS:
         raise document.error(["grid"], f"this sweep is over the limit of {MOST_RUNS:,} runs")
-    jobs, folders = [], []
+    jobs: list[Job] = []
+    folders: list[Path] = []
     for name, grid in grids.items():
         try:
             for job in _conditions(grid, out / name, words):

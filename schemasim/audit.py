@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
+from schemasim.baselines import majority
 from schemasim.episodes import Episode, World
 from schemasim.formats.clutrr import KinshipEpisode
 from schemasim.published import PublishedWorld
@@ -115,7 +116,7 @@ def _examine(task: str, split: str, test: Sequence[Episode], training: _Training
         trained_names=tuple(name for name in names if name in training.names) if guess else None,
         trained_stories=sum((one.story, one.query) in training.stories for one in test) if guess else None,
         majority=sum(episode.answer == guess for episode in test) / len(test) if guess else None,
-        best_constant=max(Counter(episode.answer for episode in test).values()) / len(test),
+        best_constant=majority(test),
         namesakes=sum(len(set(one.bindings.values())) < len(one.bindings) for one in test),
         conflicts=sum(len(labels[key].union(training.labels.get(key, ()))) > 1 for key in map(_facts, test)),
     )

@@ -89,7 +89,7 @@ def encode(
         # Slots are shuffled so that a tie between candidates favours no role.
         orders = rng.permuted(np.tile(np.arange(slots), (len(rows), 1)), axis=1)
         for row, (episode, order) in enumerate(
-            zip((episodes[i] for i in rows), orders.tolist(), strict=True)
+            zip((episodes[i] for i in rows.tolist()), orders.tolist(), strict=True)
         ):
             places = words | {
                 name: len(words) + slot for name, slot in zip(episode.fillers, order, strict=False)

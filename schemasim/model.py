@@ -91,6 +91,7 @@ class BindingModel(keras.Model):
         """The model's answer to each episode."""
         answers = [""] * len(episodes)
         for rows, batch in self.encode(episodes, seed) if episodes else ():
+            self.predict_function = None  # traced anew, so that the core knows this bucket's length
             best = self.predict(batch, batch_size=100, verbose=0).argmax(-1)
             for row, place, fillers in zip(rows, best, batch["fillers"], strict=True):
                 answers[row] = self.name_of(place, fillers)

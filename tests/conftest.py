@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from schemasim import Dataset, load_world
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -38,3 +40,9 @@ def module(tmp_path, environment):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def coffee():
+    """A small Coffee Shop data set."""
+    return Dataset(load_world("coffee_shop"), train_episodes=300, test_episodes=10)

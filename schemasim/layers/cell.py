@@ -7,11 +7,19 @@ import keras
 from schemasim.layers.loops import Tensor
 
 
+def check_sizes(**sizes: Any) -> None:
+    """Refuse a layer's arguments by name, before they cause an obscure fault in a shape."""
+    for name, size in sizes.items():
+        if type(size) is not int or not 1 <= size <= 4096:
+            raise ValueError(f"{name} should be a whole number from 1 to 4096, not {size!r}")
+
+
 class Cell(keras.layers.Layer):
     """A Keras RNN cell that names its state and has a fast path for whole stories."""
 
     def __init__(self, units: int = 50, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        check_sizes(units=units)
         self.units = self.output_size = units
 
     def state_shapes(self) -> dict[str, tuple[int, ...]]:

@@ -67,9 +67,10 @@ class Recurrent(keras.layers.Layer):
         return keras.KerasTensor((vectors.shape[0], self.rnn.compute_output_shape(vectors.shape)[-1]))
 
     def call(self, vectors: Tensor, real: Tensor, training: bool = False) -> Tensor:
-        fast = isinstance(self.cell, Cell) and self.cell.is_fast(vectors.shape[1])
+        # TensorFlow's `fit` and `predict` leave the length open once they have met two lengths.
+        fast = isinstance(self.cell, Cell) and vectors.shape[1] and self.cell.is_fast(vectors.shape[1])
         outputs = self.cell.sequence(vectors) if fast else self.rnn(vectors, training=training)
-        places = ops.arange(vectors.shape[1])
+        places = ops.arange(ops.shape(vectors)[1])
         last = ops.max(ops.where(real, places, 0), 1, keepdims=True)
         return ops.einsum("bl,blh->bh", ops.cast(ops.equal(places, last), outputs.dtype), outputs)
 

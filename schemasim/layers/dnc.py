@@ -7,7 +7,7 @@ from keras import ops
 
 from schemasim.layers import dnc_memory as equations
 from schemasim.layers import loops
-from schemasim.layers.cell import Cell
+from schemasim.layers.cell import Cell, check_sizes
 from schemasim.layers.dnc_sequence import CLIP, recurrence
 from schemasim.layers.loops import Tensor
 from schemasim.layers.lstm import FORGET_BIAS
@@ -19,6 +19,7 @@ class DNCCell(Cell):
         self, units: int = 50, slots: int = 16, width: int = 20, heads: int = 1, **kwargs: Any
     ) -> None:
         super().__init__(units, **kwargs)
+        check_sizes(slots=slots, width=width, heads=heads)
         self.slots, self.width, self.heads = slots, width, heads
 
     def state_shapes(self) -> dict[str, tuple[int, ...]]:

@@ -214,7 +214,8 @@ def recurrence(slots: int, width: int, heads: int) -> Any:
         transposed = ops.transpose(recurrent), ops.transpose(interface)
 
         def backward(d: dict[str, Tensor], now: tuple[Any, ...]) -> tuple[Any, Any]:
-            return _step_gradient(d | {"fed_back": d["fed_back"] + now[0]}, *now[1:], transposed=transposed)
+            upstream, old, new, kept = now
+            return _step_gradient(d | {"fed_back": d["fed_back"] + upstream}, old, new, kept, transposed)
 
         def gradient(upstream: Tensor) -> tuple[Tensor, ...]:
             _, (d_drive, d_raw) = loops.loop(backward, zero, (upstream, *history), reverse=True)

@@ -19,6 +19,9 @@ from schemasim.layers.loops import Tensor, match, mix
 class FastWeightsCell(Cell):
     def __init__(self, units: int = 50, decay: float = 0.95, rate: float = 0.5, **kwargs: Any) -> None:
         super().__init__(units, **kwargs)
+        for name, value in (("decay", decay), ("rate", rate)):
+            if not isinstance(value, int | float) or value < 0:
+                raise ValueError(f"{name} should be a number, 0 or more, not {value!r}")
         self.decay, self.rate = decay, rate
 
     def state_shapes(self) -> dict[str, tuple[int, ...]]:

@@ -12,12 +12,24 @@ from schemasim.layers.loops import Tensor
 
 @keras.saving.register_keras_serializable("schemasim")
 class RNNCell(Cell):
+    """With `orthogonal`, U starts as an orthogonal matrix times that number, instead of by Glorot's rule."""
+
+    def __init__(self, units: int = 50, orthogonal: float | None = None, **kwargs: Any) -> None:
+        super().__init__(units, **kwargs)
+        if not isinstance(orthogonal, int | float | None):
+            raise ValueError(f"orthogonal should be a number, not {orthogonal!r}")
+        self.orthogonal = orthogonal
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"orthogonal": self.orthogonal}
+
     def state_shapes(self) -> dict[str, tuple[int, ...]]:
         return {"hidden": (self.units,)}
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self.add_weight((input_shape[-1], self.units), "glorot_uniform", name="kernel")
-        self.recurrent = self.add_weight((self.units, self.units), "glorot_uniform", name="recurrent")
+        start = keras.initializers.Orthogonal(self.orthogonal) if self.orthogonal else "glorot_uniform"
+        self.recurrent = self.add_weight((self.units, self.units), start, name="recurrent")
         self.bias = self.add_weight((self.units,), "zeros", name="bias")
         self.gain = self.add_weight((self.units,), "ones", name="gain")
         self.shift = self.add_weight((self.units,), "zeros", name="shift")

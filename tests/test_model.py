@@ -1,0 +1,83 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pytest
+
+from schemasim import InputError, build_model, load_model
+
+pytestmark = pytest.mark.backend
+WORD_CORES = ("rnn", "lstm", "fast_weights", "dnc")
+RELOAD = """
+import sys, numpy, schemasim
+for name in sys.argv[1:]:
+    scores = schemasim.load_model(name + ".keras").predict_on_batch(dict(numpy.load("batch.npz")))
+    numpy.save(name, scores)
+"""
+
+
+def test_saved_models_give_the_same_scores_in_a_new_process(coffee, tmp_path, environment):
+    expected = {}
+    for name in WORD_CORES:
+        model = build_model(coffee, model=name, units=8, dim=10)
+        batch = model.encode(coffee.train[:4])[0].batch
+        expected[name] = model.predict_on_batch(batch)
+        model.save(tmp_path / f"{name}.keras")
+    np.savez(tmp_path / "batch.npz", **batch)
+    subprocess.run([sys.executable, "-c", RELOAD, *WORD_CORES], cwd=tmp_path, env=environment, check=True)
+    for name, scores in expected.items():
+        np.testing.assert_allclose(np.load(tmp_path / f"{name}.npy"), scores, atol=1e-5)
+
+
+def test_the_seed_alone_decides_the_weights(coffee):
+    one, same, other = (build_model(coffee, seed=seed).get_weights() for seed in (3, 3, 4))
+    assert all(map(np.array_equal, one, same))
+    assert not np.array_equal(one[1], other[1])
+
+
+@pytest.mark.parametrize("padding", ["read", "masked"])
+def test_only_pads_that_are_read_change_the_scores(coffee, padding):
+    model = build_model(coffee, model="rnn", padding=padding)
+    short = model.predict_on_batch(model.encode(coffee.train[:4])[0].batch)
+    model.layout = replace(model.layout, lengths=(31,))
+    long = model.predict_on_batch(model.encode(coffee.train[:4])[0].batch)
+    assert np.allclose(short, long, atol=1e-5) == (padding == "masked")
+
+
+def test_it_is_an_ordinary_keras_model(coffee):
+    model = build_model(coffee, model="rnn", encoding="learned", readout="classifier")
+    batch = model.encode(coffee.train[:32])[0].batch
+    model.compile(keras.optimizers.Adam(0.01), keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    losses = model.fit(batch, batch["answer"], epochs=100, verbose=0).history["loss"]
+    assert losses[-1] < losses[0] / 3
+    right = [said == e.answer for said, e in zip(model.answer(coffee.train[:32]), coffee.train, strict=False)]
+    assert np.mean(right) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "ltsm"}, "did you mean lstm"),
+        ({"model": "dnc", "core": {"slot": 4}}, "did you mean slots"),
+        ({"model": "dnc", "core": {"slots": 0}}, "slots should be"),
+        ({"model": "dnc", "core": {"heads": "two"}}, "heads should be"),
+        ({"model": "fast_weights", "core": {"decay": "0,9"}}, "decay should be"),
+        ({"model": "nowhere:Cell"}, "cannot import nowhere:Cell"),
+        ({"model": "pathlib:Path"}, "not a Keras layer"),
+        ({"readout": "classifier"}, "classifier cannot name"),
+        ({"encoding": "one_hot", "redraw": "episode"}, "cannot be redrawn"),
+        ({"redraw_types": "Persn"}, "did you mean Person"),
+        ({"padding": "masked", "jitter": 1}, "padding=read"),
+    ],
+)
+def test_senseless_settings_are_refused_with_the_reason(coffee, settings, message):
+    with pytest.raises(InputError, match=message):
+        build_model(coffee, **settings)
+
+
+def test_a_file_that_is_no_model_is_named(tmp_path):
+    (tmp_path / "model.keras").write_text("half a file")
+    with pytest.raises(InputError, match=r"model\.keras: there is no saved model"):
+        load_model(tmp_path)

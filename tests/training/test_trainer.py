@@ -1,0 +1,75 @@
+import keras
+import numpy as np
+import pytest
+from keras import ops
+
+from schemasim import Dataset, InputError, build_model, load_world, train
+from schemasim.settings import TrainingSettings
+from schemasim.training.program import State, adam
+from schemasim.training.trainer import Learner, Trainer
+
+pytestmark = pytest.mark.backend
+jax_only = pytest.mark.skipif(keras.backend.backend() != "jax", reason="replicates need KERAS_BACKEND=jax")
+
+
+def test_adam_takes_the_steps_that_keras_takes():
+    settings = TrainingSettings(lr=0.1, clip=2, weight_decay=0.3, beta2=0.9)
+    weights = keras.Variable([1.0, -2.0])
+    reference = keras.optimizers.AdamW(0.1, 0.3, beta_2=0.9, epsilon=1e-8, global_clipnorm=2)
+    state = State(ops.convert_to_tensor([1.0, -2.0]), ops.zeros(2), ops.zeros(2), ops.zeros((), "int32"), ())
+    for gradient in map(ops.convert_to_tensor, ([3.0, 4.0], [0.1, -0.5], [-1.0, 0.0])):
+        reference.apply([gradient], [weights])
+        state = adam(state, gradient, ops.ones(2), settings)
+    np.testing.assert_allclose(state.weights, weights.numpy(), rtol=1e-4)
+
+
+def test_fresh_fillers_generalize_and_the_model_keeps_what_it_learned():
+    data = Dataset(load_world("coffee_shop"), tasks="QSubject", train_episodes=300, test_episodes=50)
+    model = build_model(data, model="lstm")
+    curves = train(model, data, steps=4000, lr=3e-3, progress=False).set_index(["split", "step"])
+    assert curves.loc[("unseen", 0), "accuracy"] < 0.2
+    assert curves.loc[("unseen", 4000), "accuracy"] > 0.9
+    unseen = data.tests["unseen"]
+    assert np.mean([said == e.answer for said, e in zip(model.answer(unseen), unseen, strict=True)]) > 0.9
+
+
+@pytest.mark.parametrize("core", ["rnn", "lstm", "fast_weights", "dnc"])
+@pytest.mark.parametrize(("world", "task"), [("babi", "qa1"), ("kinship", "k2")])
+def test_word_cores_train_on_generated_babi_and_kinship(world, task, core):
+    world = load_world(world)
+    data = Dataset(world, tasks=task, train_episodes=200, test_episodes=20)
+    model = build_model(data, model=core, units=16, dim=16, encoding="learned", padding="masked")
+    model.layout = type(model.layout)(**vars(model.layout) | {"lengths": model.layout.lengths[-1:]})
+    losses = train(model, data, steps=100, lr=0.01, progress=False).query("split == 'valid'")["loss"]
+    assert losses.iloc[-1] < 0.7 * losses.iloc[0]
+
+
+def test_a_nan_loss_stops_training(coffee):
+    with pytest.raises(FloatingPointError, match="NaN or infinite by step 100"):
+        train(build_model(coffee, model="rnn"), coffee, lr=1e30, progress=False)
+
+
+@jax_only
+def test_a_replicate_matches_its_seed_trained_alone(coffee):
+    # Seeds meet this exposure at different steps, so each has its own stage boundary.
+    stages = [{"weights": {"QPoet": 1, "QDrink": 9}, "exposure": {"QPoet": 12}}, {}]
+    settings = TrainingSettings(steps=20, eval_every=2, stages=stages)
+
+    def trained(seeds):
+        learners = [Learner.new(build_model(coffee, seed=seed, units=8), seed) for seed in seeds]
+        Trainer(learners, coffee, settings).run(lambda _: None)
+        return learners
+
+    together, [alone] = trained([0, 1, 2, 3]), trained([2])
+    assert len({learner.history.stages[0]["end"] for learner in together}) > 1
+    assert together[2].history.stages == alone.history.stages
+    assert together[2].history.examples == alone.history.examples
+    np.testing.assert_allclose(together[2].state.weights, alone.state.weights, atol=1e-4)
+    assert not np.allclose(together[1].state.weights, alone.state.weights, atol=1e-2)
+
+
+@pytest.mark.skipif(keras.backend.backend() == "jax", reason="this is TensorFlow's message")
+def test_replicates_on_tensorflow_are_refused(coffee):
+    learners = [Learner.new(build_model(coffee, seed=seed), seed) for seed in range(2)]
+    with pytest.raises(InputError, match="replicates need JAX"):
+        Trainer(learners, coffee, TrainingSettings())
