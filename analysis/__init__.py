@@ -18,6 +18,9 @@ _NAMES = {
     "compare": ("summarise_accuracy", "compare_accuracy", "compare_learning"),
     "panels": ("plot_curves", "plot_accuracy", "plot_times", "plot_errors"),
     "figures": ("plot_run", "save"),
+    "decoding": ("decode", "similarity"),
+    "probes": ("slot_correlation", "answer_bias", "bias_across_runs"),
+    "memory_panels": ("plot_decoding", "plot_matrix", "plot_bias"),
     "report": ("write_report",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

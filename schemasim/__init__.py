@@ -20,6 +20,8 @@ _HOMES = {
     "build_model": "model",
     "load_model": "model",
     "train": "training.trainer",
+    "record_traces": "traces",
+    "load_traces": "formats.trace_file",
 }
 _NEED_KERAS = ("model", "training.trainer", "traces")
 __all__ = list(_HOMES)
