@@ -54,7 +54,7 @@ def launch(
         for place in places:
             if place.again:
                 held.enter_context(claim(place.parent / str(place.name)))
-        device = runtime.start(backend, settings.device)
+        device = runtime.start(backend, settings.device, settings.threads)
         # These import Keras, which had to be told its backend first.
         from experiments.folder import CHECKPOINT, Folder
         from schemasim.model import build_model

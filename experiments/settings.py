@@ -30,6 +30,7 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
         None, description="tensorflow or jax (default: KERAS_BACKEND, or tensorflow)"
     )
     device: str = Field("auto", description="auto, cpu, gpu or gpu:N")
+    threads: Count = Field(1, le=1024, description="CPU threads; only wide networks gain from more")
     replicates: Count = Field(1, le=4096, description="seeds, from seed on, trained as one JAX program")
 
     @field_validator("model")

@@ -167,6 +167,7 @@ def _conditions(grid: Grid, parent: Path, words: Sequence[str]) -> Iterator[Job]
     axes = {key: values for key, values in grid.grid.items() if key not in over}
     seeds = axes.pop("seed", [updates.merged(grid.settings, over).get("seed", 0)])
     seeds = list(dict.fromkeys(checked(RunSettings, {"seed": seed}).seed for seed in seeds))
+    grouped = (grid.replicates or 1) > 1 and len(seeds) > 1
     taken = {path.name for path in parent.glob("*") if (path / "config.json").exists()}
     known, planned = _on_disk(experiment, [parent / name for name in sorted(taken)]), set()
     for values in product(*axes.values()):
@@ -175,9 +176,9 @@ def _conditions(grid: Grid, parent: Path, words: Sequence[str]) -> Iterator[Job]
         settings, world = experiment.resolve([*(grid.named or ()), *named], given)
         if settings.replicates > 1:
             raise InputError("replicates: in a sweep this goes beside grid, not among the settings")
-        if (grid.replicates or 1) > 1 and settings.backend == "tensorflow":
+        if grouped and settings.backend == "tensorflow":
             raise InputError("replicates need backend: jax")
-        if (grid.replicates or 1) > 1:
+        if grouped:
             settings = settings.model_copy(update={"backend": "jax"})
         for key in ("tasks", "test_tasks"):
             world.select("train", getattr(settings, key))
@@ -203,7 +204,9 @@ def _conditions(grid: Grid, parent: Path, words: Sequence[str]) -> Iterator[Job]
 
 
 def _identity(settings: RunSettings) -> str:
-    return json.dumps(settings.model_dump(mode="json", exclude={"seed", "backend", "device"}), sort_keys=True)
+    return json.dumps(
+        settings.model_dump(mode="json", exclude={"seed", "backend", "device", "threads"}), sort_keys=True
+    )
 
 
 def _on_disk(

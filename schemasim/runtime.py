@@ -42,8 +42,12 @@ def _quiet() -> Iterator[None]:
             os.close(kept)
 
 
-def start(backend: str | None = None, device: str = "auto") -> str:
-    """Import Keras, and give the device's name. `device` is auto, cpu, gpu or gpu:N."""
+def start(backend: str | None = None, device: str = "auto", threads: int = 1) -> str:
+    """Import Keras, and give the device's name. `device` is auto, cpu, gpu or gpu:N.
+
+    Networks of the papers' sizes gain nothing from more than one CPU thread, and runs whose threads
+    contend lose much. The number holds from the first call on.
+    """
     backend = backend or default_backend()
     if backend not in BACKENDS:
         raise InputError(unknown("backend", backend, BACKENDS))
@@ -57,6 +61,8 @@ def start(backend: str | None = None, device: str = "auto") -> str:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    for variable in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"):
+        os.environ.setdefault(variable, str(threads))
     if device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"], os.environ["JAX_PLATFORMS"] = "-1", "cpu"
     number = int(device.partition(":")[2] or 0)
