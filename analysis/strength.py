@@ -24,7 +24,12 @@ ALIGNMENTS = ("start", "end")
 
 
 def task_strengths(
-    world: World | str, *, weights: Mapping[str, float] | None = None, align: str = "start", n: int = 20_000
+    world: World | str,
+    *,
+    weights: Mapping[str, float] | None = None,
+    align: str = "start",
+    paths: str = "natural",
+    n: int = 20_000,
 ) -> pd.DataFrame:
     """Give each task's `share` of training, `singular_value` and `strength` (their product), strongest first.
 
@@ -33,14 +38,20 @@ def task_strengths(
     the word at position p is the answer. Its d singular values all equal |m| / d; the 1 / d is left out.
 
     Positions count from the story's `start`, or from its `end` where padding is masked. Without `weights`,
-    tasks have the world's own shares. Chances are estimated from `n` episodes.
+    tasks have the world's own shares. Chances are estimated from `n` episodes; with `paths="uniform"`, as in
+    training with that setting, each sequence of events counts once for each task.
     """
     if align not in ALIGNMENTS:
         raise InputError(unknown("alignment", align, ALIGNMENTS))
+    if paths not in ("natural", "uniform"):
+        raise InputError(unknown("paths", paths, ["natural", "uniform"]))
     world = world if isinstance(world, World) else load_world(world)
     asked: Counter[str] = Counter()
     found: dict[str, Counter[int]] = defaultdict(Counter)
-    for episode in world.episodes(None if world.finite else n, split="train", seed=0):
+    episodes = world.episodes(None if world.finite else n, split="train", seed=0)
+    if paths == "uniform":
+        episodes = list({(episode.events, episode.task): episode for episode in episodes}.values())
+    for episode in episodes:
         words = [word for sentence in episode.story for word in sentence][:: 1 if align == "start" else -1]
         asked[episode.task] += 1
         found[episode.task].update(at for at, word in enumerate(words) if word == episode.answer)
@@ -105,14 +116,15 @@ def main() -> None:
         command.print_frame(task_strengths(arguments.world, align=arguments.align), arguments.format)
         return
     runs = command.load(arguments)
-    worlds: dict[str, pd.DataFrame] = {}
+    worlds: dict[tuple[str, str], pd.DataFrame] = {}
     tables = []
     for condition, group in runs.conditions(arguments.by).items():
         if group.curves.empty:
             continue
-        world = arguments.world or _world(group)
+        uniform = set(group.runs.get("paths", ())) == {"uniform"}
+        world = arguments.world or _world(group), "uniform" if uniform else "natural"
         if world not in worlds:
-            worlds[world] = task_strengths(world, align=arguments.align)
+            worlds[world] = task_strengths(world[0], align=arguments.align, paths=world[1])
         exposure = _exposure(group)
         strengths = _weighted(worlds[world], exposure) if exposure else worlds[world]
         curves = of_split(group.curves, arguments.split)

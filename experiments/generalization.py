@@ -14,7 +14,6 @@ from schemasim.settings import Count
 class Settings(SchemaSettings):
     # A finite pool gives finitely many stories, so a small set of them could be learned by heart.
     train_episodes: Count = Field(24_000, le=10**6, description="size of a generated training set")
-    eval_every: Count = Field(2000, description="steps between evaluations and checkpoints")
 
 
 experiment = Experiment("generalization", Settings)

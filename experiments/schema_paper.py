@@ -6,11 +6,13 @@ from experiments.settings import RunSettings
 from schemasim.episodes import World
 
 RECIPES: dict[str, dict[str, Any]] = {
-    "rnn": {},
-    "lstm": {},
-    "fast_weights": {},
-    "dnc": {},
+    "rnn": {"core": {"orthogonal": 1}, "lr": 3e-4, "anneal": 0.5, "steps": 120_000, "eval_every": 2000},
+    "lstm": {"lr": 2e-3},
+    "fast_weights": {"lr": 3e-3, "anneal": 0.3, "steps": 30_000, "eval_every": 500},
+    "dnc": {"lr": 3e-3, "anneal": 0.3, "steps": 7500, "eval_every": 250},
 }
+"""Chosen on the validation split, with seeds from 100 on. The published runs use seeds from 0."""
+_AUTHORS_CORES = {"rnn": {"orthogonal": None}, "dnc": {"slots": 128, "width": 20, "heads": 1}}
 
 
 class SchemaSettings(RunSettings):
@@ -25,6 +27,6 @@ class SchemaSettings(RunSettings):
     def named_config(self, name: str) -> dict[str, Any]:
         if name != "paper":
             return super().named_config(name)
-        memory = {"core": {"slots": 128, "width": 20, "heads": 1}} if self.model == "dnc" else {}
+        core = {"core": _AUTHORS_CORES[self.model]} if self.model in _AUTHORS_CORES else {}
         optimiser = {"lr": 1e-4, "anneal": 0, "beta2": 0.999, "clip": 5, "batch_size": 16, "steps": 212_500}
-        return optimiser | {"units": 50, "dim": 50, "paths": "uniform", "eval_every": 2500} | memory
+        return optimiser | {"units": 50, "dim": 50, "paths": "uniform", "eval_every": 2500} | core

@@ -1,0 +1,79 @@
+# The runs behind results/schema_learning. Run it with: python -m experiments.replicate_schema
+# Parts whose names agree up to the hyphen are analysed together.
+format: 1
+experiment: learning_curves
+grid:
+  seed: 0..2
+replicates: 5
+parts:
+  # One seed to a process, so that these are the very runs that the README's command gives.
+  curriculum:
+    experiment: curriculum
+    replicates: 1
+    grid:
+      order: [poet_first, subject_first, together]
+      seed: 0..9
+  curves-dnc:
+    settings: {model: dnc, eval_every: 125}
+    grid:
+      seed: 0..4
+  curves-others:
+    grid:
+      model: [fast_weights, lstm, rnn]
+      seed: 0..4
+  single_task:
+    grid:
+      task: [QSubject, QPoet]
+  equal_weights-dnc:
+    settings: {model: dnc, eval_every: 125, task_weights: equal}
+  equal_weights-others:
+    settings: {task_weights: equal}
+    grid:
+      model: [fast_weights, lstm]
+  # Fully trained, Fast Weights makes too few errors to show a pattern.
+  half_trained:
+    settings: {model: fast_weights, steps: 15000, anneal: 0}
+  small_pool:
+    experiment: generalization
+    settings: {encoding: fixed, pool: 6}
+    grid:
+      model: [rnn, lstm, fast_weights, dnc]
+  one_hot:
+    experiment: generalization
+    settings: {encoding: one_hot}
+    grid:
+      model: [rnn, lstm, fast_weights, dnc]
+  subject_alone-rnn:
+    experiment: generalization
+    settings: {encoding: fixed, task: QSubject, model: rnn, steps: 40000}
+  subject_alone-others:
+    experiment: generalization
+    settings: {encoding: fixed, task: QSubject, steps: 5000}
+    grid:
+      model: [lstm, fast_weights, dnc]
+  matched_exposure:
+    experiment: curriculum
+    settings: {poet_examples: 400000, steps: 80000, switch: 20000}
+    grid:
+      order: [poet_first, subject_first, together]
+  long_budget:
+    experiment: curriculum
+    settings: {order: subject_first, steps: 240000, eval_every: 4000}
+  pool-dnc:
+    experiment: generalization
+    settings: {encoding: fixed, model: dnc, eval_every: 1500}
+    grid:
+      pool: [12, 25, 50, 100, 400]
+  pool-fast_weights:
+    experiment: generalization
+    settings: {encoding: fixed, model: fast_weights, eval_every: 5000}
+    grid:
+      pool: [12, 25, 50, 100, 400]
+  # What does the RNN need in order to learn QSubject?
+  rnn-alone:
+    settings: {model: rnn, task: QSubject, steps: 60000}
+    grid:
+      core.orthogonal: [0, 1]
+      lr: [0.0003, 0.002]
+  rnn-longer:
+    settings: {model: rnn, steps: 360000, eval_every: 10000}
