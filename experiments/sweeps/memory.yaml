@@ -3,7 +3,6 @@
 # Rates and step counts were chosen on validation data. The stress sets the encoding and the pool.
 format: 1
 experiment: memory
-replicates: 3
 settings:
   world: coffee_shop
   paths: uniform
@@ -26,7 +25,7 @@ grid:
   seed: 0..2
 parts:
   dnc:
-    settings: {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 5000, lr: 0.003, eval_every: 500}
+    settings: {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 6000, lr: 0.003, eval_every: 1000}
     grid:
       stress: [reordered, ambiguous, barred]
   fast_weights:
@@ -40,4 +39,4 @@ parts:
   # Among 4,000 people a network cannot learn who is barred from what. Among 24 it can.
   small_pool:
     settings:
-      {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 5000, lr: 0.003, eval_every: 500, stress: barred, pool: 24}
+      {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 6000, lr: 0.003, eval_every: 1000, stress: barred, pool: 24}
