@@ -5,6 +5,8 @@ from math import isnan, nan
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from schemasim.formats.tables import csv_text
 from schemasim.formats.text import write_text
 
@@ -42,11 +44,15 @@ def markdown_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -
     )
 
 
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write CSV with numbers to four decimal places, and nothing for a missing one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, csv_text(list(table), (map(_cell, row) for row in table.itertuples(index=False))))
+
+
 def write_claims(claims: Sequence[Claim], folder: Path, before: str, after: str = "") -> None:
     """Write claims.csv, and README.md with the same table between two pieces of Markdown."""
-    folder.mkdir(parents=True, exist_ok=True)
-    cells = [[_cell(value) for value in claim] for claim in claims]
-    write_text(folder / "claims.csv", csv_text(Claim._fields, cells))
+    write_table(pd.DataFrame(claims, columns=list(Claim._fields)), folder / "claims.csv")
     rows = [(one.paper, f"**{one.verdict}**", _found(one), one.seeds, one.rule) for one in claims]
     table = markdown_table(("The paper says", "Verdict", "We measured (95% interval)", "Seeds", "Rule"), rows)
     write_text(folder / "README.md", f"{before.strip()}\n\n{table}\n{after.strip()}".strip() + "\n")

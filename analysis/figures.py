@@ -55,7 +55,7 @@ def save(figure: Figure, path: str | Path, formats: Sequence[str] = ("png", "pdf
     return written
 
 
-def _grid(conditions: Mapping[str, Runs], draw: Callable[[Axes, Runs], None]) -> Figure:
+def panels(conditions: Mapping[str, Runs], draw: Callable[[Axes, Runs], None]) -> Figure:
     """Give each condition a panel, and the figure one legend."""
     columns = 2 if len(conditions) == 4 else min(len(conditions), 3)
     rows = -(-len(conditions) // columns)
@@ -125,7 +125,7 @@ def main() -> None:
     }
     for name, (groups, draw) in kinds.items():
         if groups:
-            print(*save(_grid(groups, draw), arguments.out / name, arguments.formats), sep="\n")
+            print(*save(panels(groups, draw), arguments.out / name, arguments.formats), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Panels for figures. Each draws on the axes it is given and shows every seed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -76,18 +76,21 @@ def plot_accuracy(
     hue: str | None = None,
     *,
     split: str | None = None,
+    splits: Sequence[str] = (),
     connect: bool = False,
     legend: bool = True,
 ) -> None:
     """Draw final accuracy: a dot per run, and beside the dots their mean with its 95% bootstrap interval.
 
     `x` and `hue` are each a setting, `task` or `split`. Unless one is `task`, a dot is the mean over tasks.
+    Where one is `split`, `splits` chooses which to show (default: all).
     `connect` joins the means, for an ordered `x` such as the size of the pool.
     """
     from analysis.stats import bootstrap  # Drawing curves, as every run does, should not wait for SciPy.
 
     keys = list(dict.fromkeys([x, hue or x]))
     table = runs.final if "split" in keys else of_split(runs.final, split)
+    table = table[table["split"].isin(splits)] if splits else table
     dress(ax, "" if x == "task" else x.removeprefix("config_"), _accuracy_label(table))
     ax.set_ylim(-0.03, 1.03)
     if table.empty:
