@@ -8,7 +8,7 @@ from schemasim.episodes import World
 RECIPES: dict[str, dict[str, Any]] = {
     "rnn": {"core": {"orthogonal": 1}, "lr": 3e-4, "anneal": 0.5, "steps": 120_000, "eval_every": 2000},
     "lstm": {"lr": 2e-3},
-    "fast_weights": {"lr": 3e-3, "anneal": 0.3, "steps": 30_000, "eval_every": 500},
+    "fast_weights": {"lr": 3e-3, "anneal": 0.3, "steps": 30_000},
     "dnc": {"lr": 3e-3, "anneal": 0.3, "steps": 7500, "eval_every": 250},
 }
 """Chosen on the validation split, with seeds from 100 on. The published runs use seeds from 0."""

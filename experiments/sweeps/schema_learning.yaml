@@ -4,12 +4,9 @@ format: 1
 experiment: learning_curves
 grid:
   seed: 0..2
-replicates: 5
 parts:
-  # One seed to a process, so that these are the very runs that the README's command gives.
   curriculum:
     experiment: curriculum
-    replicates: 1
     grid:
       order: [poet_first, subject_first, together]
       seed: 0..9
@@ -35,12 +32,12 @@ parts:
     settings: {model: fast_weights, steps: 15000, anneal: 0}
   small_pool:
     experiment: generalization
-    settings: {encoding: fixed, pool: 6}
+    settings: {encoding: fixed, pool: 6, eval_every: 1500}
     grid:
       model: [rnn, lstm, fast_weights, dnc]
   one_hot:
     experiment: generalization
-    settings: {encoding: one_hot}
+    settings: {encoding: one_hot, eval_every: 2500}
     grid:
       model: [rnn, lstm, fast_weights, dnc]
   subject_alone-rnn:
