@@ -80,7 +80,7 @@ def connect(address: str) -> dict[str, Any]:
     try:
         import pymongo
     except ImportError:
-        raise InputError("-m needs pymongo: pip install 'schemasim[mongo]'") from None
+        raise InputError("-m needs pymongo: pip install pymongo") from None
     try:
         options = {"url": address} if "://" in address else parse_mongo_db_arg(address)
         client: Any = pymongo.MongoClient(

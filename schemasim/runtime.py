@@ -72,7 +72,7 @@ def start(backend: str | None = None, device: str = "auto", threads: int = 1) ->
     if device.startswith("gpu") and number >= len(gpus):
         extra = "jax-cuda" if backend == "jax" else "cuda"
         raise InputError(
-            f"device={device}: {backend} finds {len(gpus)} GPUs; use device=cpu or install schemasim[{extra}]"
+            f"device={device}: {backend} finds {len(gpus)} GPUs; use device=cpu or install the {extra} extra"
         )
     return f"GPU {number} ({gpus[number]})" if gpus else "CPU"
 

@@ -24,6 +24,9 @@ class Strict(BaseModel):
             if key not in known:
                 context = {"key": key, "text": unknown("key", key, known)}
                 raise PydanticCustomError("unknown_key", "{text}", context)
+        for name, field in cls.model_fields.items() if isinstance(data, dict) else ():
+            if isinstance(data.get(name), bool) and field.annotation in (int, float):
+                raise ValueError(f"{name}: should be a number, not {data[name]}")
         return data
 
 

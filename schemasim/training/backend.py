@@ -40,7 +40,7 @@ def with_gradient(function: Function, weights: Any) -> tuple[Any, Any, Any]:
 def vectorised(function: Function) -> Function:
     """`function` over a new first axis of all its arguments."""
     if keras.backend.backend() != "jax":
-        raise InputError("replicates need JAX: install schemasim[jax] and set backend=jax")
+        raise InputError("replicates need JAX: install jax and set backend=jax")
     import jax
 
     return jax.vmap(function)
