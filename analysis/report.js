@@ -41,11 +41,16 @@ const score = (task) => (run) => {
 };
 const columns = [
   ...["run", "experiment", "state", "started", "step"].map(fact),
-  ...data.varying.map((name) => ({ name, value: (run) => setting(run, name) })),
   { name: "accuracy", value: score(null) },
-  ...data.tasks.map(([task]) => ({ name: task, value: score(task) })),
-  fact("problem"),
+  ...data.varying.map((name) => ({ name, value: (run) => setting(run, name), fewest: 2 })),
+  ...data.tasks.map(([task]) => ({ name: task, value: score(task), filled: true })),
+  { ...fact("problem"), filled: true },
 ];
+// A setting that the shown runs share, or a score that none of them has, would only push the rest aside.
+function informs(column, runs) {
+  const values = unique(runs.map(column.value));
+  return column === view.sort || (values.length >= (column.fewest ?? 0) && (!column.filled || values.some(Boolean)));
+}
 const collator = new Intl.Collator("en", { numeric: true });
 const isNumber = (text) => text.trim() !== "" && Number.isFinite(Number(text));
 const compare = (a, b) => (isNumber(a) && isNumber(b) ? a - b : collator.compare(a, b));
@@ -69,22 +74,23 @@ function shownRuns() {
   });
 }
 
-function heading(column, place) {
+function heading(column) {
   const button = html("button", {}, [column.name]);
   button.onclick = () => {
     view.descending = view.sort === column && !view.descending;
     view.sort = column;
     drawRuns();
-    byId("runs").querySelectorAll("th button")[place].focus();
+    byId("runs").querySelector("th:not([aria-sort=none]) button").focus();
   };
   const order = view.descending ? "descending" : "ascending";
   return html("th", { "aria-sort": view.sort === column ? order : "none" }, [button]);
 }
 
-function runRow(run) {
+function runRow(run, shown) {
   const box = html("input", { type: "checkbox", "aria-label": `Choose ${run.facts.run}` });
   box.checked = view.chosen.has(run);
-  const cells = columns.map((column) => column.value(run)).map((text) => html("td", { title: text }, [text]));
+  const cell = (text) => html("td", { title: text }, [html("bdi", { dir: "ltr" }, [text])]);
+  const cells = shown.map((column) => cell(column.value(run)));
   const whole = ["completed", "imported"].includes(run.facts.state);
   const row = html("tr", whole ? {} : { class: "flagged" }, [html("td", {}, [box]), ...cells]);
   row.onclick = () => {
@@ -97,8 +103,10 @@ function runRow(run) {
 
 function drawRuns() {
   const runs = shownRuns();
-  const head = html("thead", {}, [html("tr", {}, [html("th"), ...columns.map(heading)])]);
-  byId("runs").replaceChildren(html("table", {}, [head, html("tbody", {}, runs.map(runRow))]));
+  const shown = columns.filter((column) => informs(column, runs));
+  const head = html("thead", {}, [html("tr", {}, [html("th"), ...shown.map(heading)])]);
+  const body = html("tbody", {}, runs.map((run) => runRow(run, shown)));
+  byId("runs").replaceChildren(html("table", {}, [head, body]));
   byId("count").textContent = `${runs.length} of ${data.runs.length} shown`;
 }
 
@@ -162,12 +170,15 @@ function drawCurves(runs) {
   const several = unique(series.map(keys.condition)).length > 1 || runs.length > data.palette.length;
   const hue = mode !== "task" ? keys.task : several ? keys.condition : keys.run;
   const hues = unique(series.map(hue));
-  const colour = (name) =>
-    hue === keys.task ? taskColours.get(name) : data.palette[hues.indexOf(name) % data.palette.length];
+  const nth = (place) => data.palette[place] ?? `hsl(${(place * 137.5) % 360} 65% 45%)`;
+  const colour = (name) => (hue === keys.task ? taskColours.get(name) : nth(hues.indexOf(name)));
   for (const one of series) one.colour = colour(hue(one));
-  const last = series.reduce((most, { curve }) => Math.max(most, data.grids[curve.grid].at(-1)), 1);
+  const last = (some) => some.reduce((most, { curve }) => Math.max(most, data.grids[curve.grid].at(-1)), 1);
   const titles = unique(series.map(keys[mode]));
-  const panel = (title) => chart(title, series.filter((one) => keys[mode](one) === title), last);
+  const panel = (title) => {
+    const own = series.filter((one) => keys[mode](one) === title);
+    return chart(title, own, last(byId("same-axis").checked ? series : own));
+  };
   const swatch = (name) => html("span", {}, [html("span", { class: "swatch", style: `background:${colour(name)}` }), name]);
   byId("legend").replaceChildren(...hues.map(swatch));
   byId("curves").replaceChildren(...titles.slice(0, MOST_PANELS).map(panel), ...leftOut(titles, MOST_PANELS));
@@ -225,7 +236,7 @@ byId("split").value = data.split;
 byId("rule").textContent = `learned means a rise to ${data.criterion}, held for ${data.hold} evaluations`;
 byId("filter").oninput = drawRuns;
 byId("split").onchange = () => choose(view.chosen);
-byId("panels").onchange = drawChosen;
+byId("panels").onchange = byId("same-axis").onchange = drawChosen;
 byId("choose-shown").onclick = () => choose(shownRuns());
 byId("choose-none").onclick = () => choose([]);
 choose(data.runs.filter((run) => run.curves.length).slice(0, 12));

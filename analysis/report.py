@@ -15,6 +15,7 @@ from analysis.errors import error_matrix
 from analysis.fit import CRITERION, HOLD
 from analysis.folders import FACTS, nearest_split, text
 from analysis.load import Runs
+from analysis.runs import dotted, main_first
 from analysis.steps import add_rule, find_steps
 from analysis.style import PALETTE, task_colours
 from schemasim.errors import run_command
@@ -48,7 +49,7 @@ def _data(runs: Runs, criterion: float, hold: int) -> dict[str, Any]:
     entries: dict[str, dict[str, Any]] = {
         row["run"]: {
             "facts": {name: text(row.pop(name)) for name in FACTS},
-            "settings": {name: text(value) for name, value in row.items()},
+            "settings": {name: text(value) for name, value in row.items()} | dotted(row),
             "condition": condition[name],
             **{part: [] for part in ("curves", "final", "errors", "baselines", "boundaries")},
         }
@@ -80,7 +81,7 @@ def _data(runs: Runs, criterion: float, hold: int) -> dict[str, Any]:
     return {
         "runs": list(entries.values()),
         "grids": list(grids),
-        "varying": runs.varying,
+        "varying": main_first(runs.varying),
         "splits": splits,
         "split": nearest_split(splits, None),
         "tasks": list(task_colours([*runs.curves["task"].unique(), *runs.final["task"]]).items()),

@@ -1,8 +1,11 @@
 """List, filter and compare runs, showing only the settings that differ."""
 
+import json
+import shutil
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Any
@@ -12,6 +15,24 @@ from analysis.folders import FACTS, Run, differing, natural, nearest_split, read
 from schemasim.errors import InputError, run_command, unknown
 
 _DEFAULT = "results/runs"
+_FIRST = ("world", "model", "encoding", "order", "stress", "task", "pool", "seed")
+_MOST_VALUES = 12
+_FEWEST_SHOWN = 4
+
+
+def main_first(settings: Iterable[str]) -> list[str]:
+    """Put the settings that say most about a run before the rest."""
+    return sorted(settings, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
+
+
+def dotted(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The entries of the settings that are mappings, named as on a command line: `core.slots`."""
+    found = {}
+    for name, value in settings.items():
+        if isinstance(value, str) and value.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                found |= {f"{name}.{key}": text(one) for key, one in json.loads(value).items()}
+    return found
 
 
 def main() -> None:
@@ -33,8 +54,16 @@ def main() -> None:
     )
     arguments = parser.parse_intermixed_args()
     everything = runs = read_folders(arguments.paths or [_DEFAULT])
+    inner: set[str] = set()
+    for run in runs:
+        inner |= (entries := dotted(run.settings)).keys() - run.settings.keys()
+        run.settings |= entries
     for wanted in command.filters(arguments):
-        runs = select(runs, wanted)
+        before, runs = runs, select(runs, wanted)
+        if before and not runs:
+            (name,) = wanted
+            values = sorted({text(run.fields().get(name)) or "none" for run in before}, key=natural)
+            command.warn(f"no run is left; {name} is one of {_some(values)}")
     if arguments.since:
         since = _moment(arguments.since)
         runs = [run for run in runs if run.started and run.started >= since]
@@ -51,20 +80,25 @@ def main() -> None:
         rows.reverse()
         rows.sort(key=lambda row: row.get(arguments.sort or "run") is None)
 
-    settings = list(
-        dict.fromkeys([*differing(runs), *(name for name in arguments.show if name not in FACTS)])
-    )
+    asked = [name for name in [*arguments.show, arguments.sort] if name and name not in FACTS]
+    asked = [name for name in asked if name.partition(".")[0] != "accuracy"]
+    others = main_first(name for name in differing(runs) if name not in inner)
+    settings = list(dict.fromkeys([*asked, *others]))
     tasks = (
         [name for name in known if name.startswith("accuracy.")]
-        if arguments.tasks or arguments.compare
+        if arguments.tasks or arguments.compare or (arguments.sort or "").startswith("accuracy.")
         else []
     )
-    header = ["run", "experiment", "state", "started", "step", *settings, "accuracy", *tasks, "problem"]
+    header = ["run", "experiment", "state", "started", "step", "accuracy", *tasks, *settings, "problem"]
+    hidden = []
     if arguments.format == "table":
         if not any(run.problems for run in runs):
             header.remove("problem")
         # A setting is shown as it was given, not rounded as a measurement is.
         rows = [row | {name: text(row.get(name)) for name in [*settings, "started"]} for row in rows]
+        if sys.stdout.isatty() and not arguments.compare:
+            hidden = _overflow(header, rows, [name for name in others if name not in asked])
+            header = [name for name in header if name not in hidden]
     if arguments.compare:
         names = [row["run"] for row in rows]
         rows = [{"(run)": name} | {row["run"]: row.get(name) for row in rows} for name in header[1:]]
@@ -73,6 +107,29 @@ def main() -> None:
         command.print_rows(header, rows, arguments.format)
     if arguments.format == "table":
         print(command.printable(_footer(runs, len(everything), split)))
+    if hidden:
+        print(command.printable(f"These also differ, and do not fit: {', '.join(hidden)}."))
+        print("To see them, use --show KEY, --compare, or a pipe such as | less -S.")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_VALUES]) + ", ..." * (len(names) > _MOST_VALUES)
+
+
+def _overflow(header: Sequence[str], rows: Sequence[Mapping[str, Any]], spare: Sequence[str]) -> list[str]:
+    """The last of the `spare` columns, which would wrap in this terminal. The main settings always stay."""
+    widths = {
+        name: 2 + max([len(name), *(len(text(row.get(name))) for row in rows if "accuracy" not in name)])
+        for name in header
+        if name != "problem"
+    }
+    excess, hidden = sum(widths.values()) - 2 - shutil.get_terminal_size().columns, []
+    for name in reversed(spare):
+        if excess > 0 and name not in _FIRST:
+            excess -= widths[name]
+            hidden.append(name)
+    # A few settings are the whole point of a sweep, so they are kept even if lines wrap.
+    return hidden[::-1][max(0, _FEWEST_SHOWN - (len(spare) - len(hidden))) :]
 
 
 def _scores(run: Run, split: str | None) -> dict[str, Any]:

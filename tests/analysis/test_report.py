@@ -57,6 +57,7 @@ def test_sort_filter_and_overlay(page, sweep):
         buttons = find("#runs th button")
         buttons[texts(buttons).index("seed")].click()
     assert texts(find("#runs td:nth-child(2)")) == ["lstm-3", "lstm-1"]
+    assert texts(find("#runs th button"))[5:8] == ["accuracy", "seed", "QSubject"]
     find("#choose-shown")[0].click()
     assert texts(find("#legend > span")) == ["lstm-1", "lstm-3"]
 
@@ -77,6 +78,18 @@ def test_text_stays_text_and_faulty_runs_are_listed(page, make_run, tmp_path):
     assert not find("img, b")
     assert MARKUP in texts(find("#runs td")) and MARKUP in texts(find("figcaption"))
     assert texts(find("#runs .flagged td:nth-child(4)")) == ["dead", "damaged"]
+
+
+def test_mappings_can_be_filtered_and_panels_can_have_their_own_steps(page, make_run, tmp_path):
+    make_run(1, last=5000, core={"slots": 16})
+    make_run(2, last=20_000, core={"slots": 128})
+    find = page(tmp_path / "runs")
+    find("#filter")[0].send_keys("core.slots=128")
+    assert texts(find("#runs td:nth-child(2)")) == ["2"]
+    find("#panels option")[2].click()
+    assert "20K" in texts(find("figure:first-child text"))
+    find("#same-axis")[0].click()
+    assert "20K" not in texts(find("figure:first-child text"))
 
 
 def test_a_users_file(page, tmp_path):

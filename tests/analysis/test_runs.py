@@ -11,9 +11,9 @@ def names(listing):
 
 
 def test_only_settings_that_differ_are_shown(command, sweep):
-    assert command("runs", sweep).split("\n")[0].split()[5:] == ["model", "seed", "accuracy"]
+    assert command("runs", sweep).split("\n")[0].split()[5:] == ["accuracy", "model", "seed"]
     header = command("runs", sweep, "--where", "model=dnc", "--show", "world").split("\n")[0]
-    assert header.split()[5:] == ["seed", "world", "accuracy"]
+    assert header.split()[5:] == ["accuracy", "world", "seed"]
 
 
 def test_filtering_and_sorting(command, sweep):
@@ -23,6 +23,29 @@ def test_filtering_and_sorting(command, sweep):
     assert names(listing) == ["lstm-3", "lstm-1"] and "2 of 8 runs" in listing
     assert all(name.startswith("lstm") for name in names(command("runs", sweep, "--sort", "accuracy"))[:4])
     assert command("runs", sweep, "--where", "model=ut") == "0 of 8 runs.\n"
+
+
+def test_an_entry_of_a_mapping_is_named_as_it_was_given(command, make_run, tmp_path):
+    for slots in (128, 16, 32):
+        make_run(f"s{slots}", last=0, core={"slots": slots})
+    assert names(command("runs", tmp_path, "--where", "core.slots=16")) == ["runs/s16"]
+    assert names(command("runs", tmp_path, "--sort", "core.slots")) == ["runs/s16", "runs/s32", "runs/s128"]
+    assert command("runs", tmp_path).split("\n")[0].split()[6:] == ["core"]
+
+
+def test_a_filter_that_leaves_nothing_names_the_values(module, sweep):
+    assert "model is one of dnc, lstm" in module("analysis.runs", sweep, "--where", "model=dcn").stderr
+
+
+def test_a_terminal_gets_the_settings_that_fit(command, make_run, tmp_path, monkeypatch):
+    for seed in range(2):
+        make_run(seed, last=0, **{f"setting_{k}": seed for k in range(20)}, seed=seed)
+    assert "setting_19" in command("runs", tmp_path).split("\n")[0]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "140")
+    header, *_, left_out, _ = command("runs", tmp_path, "--show", "setting_18").splitlines()
+    assert 125 < len(header) <= 140 and header.split()[6:9] == ["setting_18", "seed", "setting_0"]
+    assert "setting_19" in left_out and "setting_18" not in left_out
 
 
 def test_since(command, make_run, tmp_path):
