@@ -185,7 +185,7 @@ def _curriculum(parts: Parts) -> Iterator[Claim]:
         for order, (paper, tasks) in orders.items():
             runs = parts[part].where(order=order)
             yield _most_runs(f"{part}_{order}", paper + control, runs, "that do", _learn_exactly(*tasks))
-    paper = "QSubject first blocks QPoet. (Control: six times the steps.)"
+    paper = "QSubject first blocks QPoet. (Control: five times the steps.)"
     yield _most_runs("blocked", paper, parts["long_budget"], "with only QSubject", _learn_exactly("QSubject"))
 
 

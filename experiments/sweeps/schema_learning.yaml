@@ -18,15 +18,14 @@ parts:
     grid:
       model: [fast_weights, lstm, rnn]
       seed: 0..4
-  single_task:
-    grid:
-      task: [QSubject, QPoet]
+  single_task-subject:
+    settings: {task: QSubject, steps: 10000}
+  single_task-poet:
+    settings: {task: QPoet, steps: 30000}
   equal_weights-dnc:
     settings: {model: dnc, eval_every: 125, task_weights: equal}
-  equal_weights-others:
-    settings: {task_weights: equal}
-    grid:
-      model: [fast_weights, lstm]
+  equal_weights-fast_weights:
+    settings: {model: fast_weights, task_weights: equal}
   # Fully trained, Fast Weights makes too few errors to show a pattern.
   half_trained:
     settings: {model: fast_weights, steps: 15000, anneal: 0}
@@ -55,15 +54,10 @@ parts:
       order: [poet_first, subject_first, together]
   long_budget:
     experiment: curriculum
-    settings: {order: subject_first, steps: 240000, eval_every: 4000}
-  pool-dnc:
+    settings: {order: subject_first, steps: 200000, eval_every: 4000}
+  pool:
     experiment: generalization
     settings: {encoding: fixed, model: dnc, eval_every: 1500}
-    grid:
-      pool: [12, 25, 50, 100, 400]
-  pool-fast_weights:
-    experiment: generalization
-    settings: {encoding: fixed, model: fast_weights, eval_every: 5000}
     grid:
       pool: [12, 25, 50, 100, 400]
   # What does the RNN need in order to learn QSubject?
@@ -71,6 +65,7 @@ parts:
     settings: {model: rnn, task: QSubject, steps: 60000}
     grid:
       core.orthogonal: [0, 1]
-      lr: [0.0003, 0.002]
+  rnn-faster:
+    settings: {model: rnn, task: QSubject, steps: 60000, lr: 0.002}
   rnn-longer:
-    settings: {model: rnn, steps: 360000, eval_every: 10000}
+    settings: {model: rnn, steps: 300000, eval_every: 10000}
