@@ -1,4 +1,4 @@
-"""Convert a narrative schema file to a YAML world."""
+"""Convert a narrative schema file to a YAML world, or copy a bundled world for editing."""
 
 import argparse
 import re
@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from schemasim.commands.graph_io import emit
+from schemasim.commands.graph_io import emit, load_graph
 from schemasim.formats.narrative import read_narrative
 from schemasim.generators.graph import load
-from schemasim.sources import FORMAT
+from schemasim.sources import FORMAT, bundled
 
 
 class _Dumper(yaml.SafeDumper):
@@ -25,11 +25,14 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SCHEMA", type=Path, help="a narrative schema file")
+    parser.add_argument("source", metavar="SCHEMA", type=Path, help="a narrative schema file, or a bundled graph world")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: print the YAML")
 
 
 def run(args: argparse.Namespace) -> None:
+    if (name := str(args.source)) in bundled():
+        emit(bundled()[name].read_text(encoding="utf-8"), args.output, load_graph(name))
+        return
     world = load(read_narrative(args.source.expanduser()))
     data = world.document.data
     content = {

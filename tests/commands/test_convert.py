@@ -34,3 +34,9 @@ def test_the_schema_is_never_overwritten(tmp_path):
     copy = shutil.copy(FERRY, tmp_path)
     assert main(["convert", copy, "-o", copy]) == 2
     assert Path(copy).read_bytes() == FERRY.read_bytes()
+
+
+def test_a_bundled_world_is_copied_with_its_comments(tmp_path):
+    assert main(["convert", "airport", "-o", str(tmp_path / "trip.yaml")]) == 0
+    assert load_world(tmp_path / "trip.yaml").episodes(5) == load_world("airport").episodes(5)
+    assert "# the cycle" in (tmp_path / "trip.yaml").read_text()
