@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from schemasim import Dataset, load_world
 
+pytest_plugins = ["tests.planted"]
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

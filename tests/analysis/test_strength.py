@@ -44,3 +44,9 @@ def test_agreement_with_the_order_observed():
 
 def test_command(command, sweep):
     assert "Order against strength: mean tau 1.00" in command("strength", sweep, "--where", "model=dnc")
+
+
+def test_uniform_paths_count_each_path_once_for_each_task():
+    table = task_strengths("coffee_shop", paths="uniform", n=5000).set_index("task")
+    # Of the 112 pairs of path and query, 24 ask for the Subject and 16 for the Drink.
+    assert table.loc[["QSubject", "QDrink"], "share"].tolist() == pytest.approx([24 / 112, 16 / 112])
