@@ -1,0 +1,27 @@
+PYTHON ?= python3
+TESTS = .venv-test/bin/python -m pytest -q -n auto
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	.venv/bin/python -m experiments.curriculum with order=poet_first
+
+test: .venv-test/installed
+	KERAS_BACKEND=tensorflow $(TESTS)
+	KERAS_BACKEND=jax $(TESTS) -m backend
+
+lint: .venv-test/installed
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+.venv/installed: setup.cfg
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install -e .
+	touch $@
+
+.venv-test/installed: setup.cfg
+	$(PYTHON) -m venv .venv-test
+	.venv-test/bin/python -m pip install -e ".[test,dev]"
+	touch $@
