@@ -1,0 +1,1 @@
+"""Measurements of speed, beside their baselines. They run from a checkout."""

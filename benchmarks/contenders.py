@@ -1,0 +1,166 @@
+"""The programs whose speed is compared. Each is made by a function that gives its burst of work.
+
+A burst does whole training steps and says how many. The baselines get their data ready in memory;
+schemasim samples its own.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from experiments.sweep_plan import find_experiment
+from schemasim import runtime
+from schemasim.dataset import Dataset
+from schemasim.settings import DataSettings, ModelSettings
+
+Burst = Callable[[], float]
+BATCH, LENGTH, WIDTH = 16, 28, 50
+
+
+def _prepared(experiment: str, given: dict[str, Any]) -> tuple[Any, Dataset]:
+    settings, world = find_experiment(experiment).resolve([], given)
+    return settings, Dataset(world, **settings.part(DataSettings))
+
+
+def ours(
+    backend: str, experiment: str, given: dict[str, Any], steps: int, length: int = 0, replicates: int = 1
+) -> Burst:
+    runtime.start(backend)
+    from schemasim.model import build_model
+    from schemasim.training.trainer import Learner, Trainer
+
+    settings, data = _prepared(experiment, given)
+    models = [build_model(data, seed=seed, **settings.part(ModelSettings)) for seed in range(replicates)]
+    if length:
+        models[0].layout = replace(models[0].layout, lengths=(length,))
+    learners = [Learner.new(model, seed) for seed, model in enumerate(models)]
+    trainer = Trainer(learners, data, settings.training())
+
+    def burst() -> float:
+        # Every burst draws the same batches, so the first has compiled all the lengths that occur.
+        for learner in learners:
+            learner.history.step = 0
+        for done in range(0, steps, trainer.sampler.steps):
+            trainer.advance([min(trainer.sampler.steps, steps - done)] * replicates, learners)
+        return steps * replicates
+
+    trainer.advance([1] * replicates, learners)
+    return burst
+
+
+def _stories(steps: int) -> tuple[np.ndarray, np.ndarray]:
+    shape = (steps * BATCH, LENGTH, WIDTH)
+    stories = np.random.default_rng(0).normal(scale=WIDTH**-0.5, size=shape).astype("float32")
+    return stories, stories[:, 1].copy()
+
+
+def _fitting(model: Any, inputs: Any, targets: np.ndarray, batch: int) -> Burst:
+    import keras
+
+    def burst() -> float:
+        model.fit(inputs, targets, batch_size=batch, verbose=0)
+        return len(targets) / batch
+
+    model.fit(*keras.tree.map_structure(lambda rows: rows[:batch], (inputs, targets)), batch, verbose=0)
+    return burst
+
+
+def keras_cell(backend: str, model: str, steps: int) -> Burst:
+    """The cell's plain equations in `keras.layers.RNN`, trained by `fit` with its defaults."""
+    runtime.start(backend)
+    import keras
+
+    from schemasim.layers.cores import import_core
+
+    layers = [
+        keras.Input((LENGTH, WIDTH)),
+        keras.layers.RNN(import_core(model)(WIDTH)),
+        keras.layers.Dense(WIDTH),
+    ]
+    network = keras.Sequential(layers)
+    network.compile(keras.optimizers.Adam(1e-3, global_clipnorm=5), "mse")
+    return _fitting(network, *_stories(steps), BATCH)
+
+
+def keras_padded(backend: str, experiment: str, given: dict[str, Any], steps: int) -> Burst:
+    """The same model with every story padded to the longest, trained by `fit` with its defaults."""
+    runtime.start(backend)
+    import keras
+
+    from schemasim.model import build_model
+
+    settings, data = _prepared(experiment, given)
+    model = build_model(data, **settings.part(ModelSettings))
+    longest = max(len(episode.story) for episode in data.train) + 1
+    model.layout = replace(model.layout, lengths=(longest,))
+    [(_, batch)] = model.encode(data.train[: steps * settings.batch_size])
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.Adam(1e-3, global_clipnorm=5), loss)
+    return _fitting(model, batch, batch["answer"], settings.batch_size)
+
+
+def _torch_training(read: Callable[[Any], Any], weights: list[Any], steps: int) -> Burst:
+    import torch
+
+    torch.set_num_threads(1)
+    readout = torch.nn.Linear(WIDTH, WIDTH)
+    weights = [*weights, *readout.parameters()]
+    optimiser = torch.optim.Adam(weights, 1e-3)
+    batches = list(zip(*(torch.from_numpy(part).split(BATCH) for part in _stories(steps)), strict=True))
+
+    def burst(count: int = steps) -> float:
+        for stories, answers in batches[:count]:
+            optimiser.zero_grad()
+            torch.nn.functional.mse_loss(readout(read(stories)), answers).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 5)
+            optimiser.step()
+        return count
+
+    burst(1)
+    return burst
+
+
+def torch_lstm(steps: int) -> Burst:
+    """The layer-normalised LSTM in eager PyTorch, with the input projection outside the loop."""
+    import torch
+
+    kernel, recurrent = (torch.nn.Linear(WIDTH, 4 * WIDTH, bias=False) for _ in range(2))
+    norm = torch.nn.GroupNorm(4, 4 * WIDTH)  # one group for each gate
+
+    def read(stories: Any) -> Any:
+        hidden = cell = torch.zeros(BATCH, WIDTH)
+        for drive in kernel(stories).unbind(1):
+            i, g, f, o = norm(drive + recurrent(hidden)).chunk(4, 1)
+            cell = torch.sigmoid(f + 1) * cell + torch.sigmoid(i) * torch.tanh(g)
+            hidden = torch.sigmoid(o) * torch.tanh(cell)
+        return hidden
+
+    return _torch_training(read, [kernel.weight, recurrent.weight, *norm.parameters()], steps)
+
+
+def torch_dnc(slots: int, steps: int) -> Burst:
+    """The package `dnc`, with one controller layer."""
+    from dnc import DNC
+
+    network = DNC(WIDTH, WIDTH, num_hidden_layers=1, nr_cells=slots, cell_size=20, read_heads=1)
+    return _torch_training(lambda stories: network(stories)[0][:, -1], list(network.parameters()), steps)
+
+
+def matrix_products(backend: str) -> Burst:
+    """Large float32 products; its bursts count GFLOP."""
+    size = 1024 if runtime.start(backend) == "CPU" else 8192
+    from keras import ops
+
+    from schemasim.training.backend import compiled
+
+    product, square = compiled(ops.matmul), ops.ones((size, size))
+
+    def burst() -> float:
+        for _ in range(20):
+            result = product(square, square)
+        float(result[0, 0])
+        return 20 * 2 * size**3 / 1e9
+
+    return burst

@@ -1,0 +1,146 @@
+"""Measure training speed beside its baselines, and write the tables of results/speed.
+
+Run it on a quiet machine. Contenders whose packages are not installed are left out.
+"""
+
+import argparse
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from benchmarks.race import Entry, Timing, race
+from benchmarks.whole_run import whole_run
+from experiments.sweep_local import visible_gpus
+from schemasim.errors import InputError, run_command, unknown
+from schemasim.formats.tables import csv_text
+from schemasim.formats.text import write_text
+from schemasim.runtime import BACKENDS
+
+Row = dict[str, object]
+INSTALLED = [backend for backend in BACKENDS if find_spec(backend)]
+WORD_CORES = {
+    # The steps of a burst, and the multiply-adds of the weight matrices for one word: input, and the rest.
+    "rnn": ({"model": "rnn"}, 1500, 50 * 50, 50 * 50),
+    "lstm": ({"model": "lstm"}, 800, 50 * 200, 50 * 200),
+    "fast_weights": ({"model": "fast_weights"}, 800, 50 * 50, 2 * 50 * 50),
+    "dnc, 32 slots": ({"model": "dnc", "core": {"slots": 32}}, 200, 50 * 200, 70 * 250 + 50 * 88),
+    "dnc, 128 slots": ({"model": "dnc", "core": {"slots": 128}}, 30, 50 * 200, 70 * 250 + 50 * 88),
+}
+
+
+def _ours(backend: str, given: Mapping[str, Any], steps: int, **more: Any) -> Entry:
+    return "ours", {
+        "backend": backend,
+        "experiment": "learning_curves",
+        "given": given,
+        "steps": steps,
+    } | more
+
+
+def _rows(core: str, timings: Mapping[str, Timing]) -> Iterator[Row]:
+    """The first contender is the baseline."""
+    against, baseline = next(iter(timings.items()))
+    for name, timing in timings.items():
+        speed = {"steps_per_s": timing.rate, "ratio": timing.rate / baseline.rate, "against": against}
+        yield {
+            "core": core,
+            "program": name,
+            **speed,
+            "first_step_s": timing.first_step,
+            "peak_mb": timing.peak_mb,
+        }
+
+
+def words(options: argparse.Namespace) -> Iterator[Row]:
+    products = race({backend: ("matrix_products", {"backend": backend}) for backend in INSTALLED})
+    peak = max(timing.rate for timing in products.values())
+    for core, (given, steps, inputs, others) in WORD_CORES.items():
+        entries: dict[str, Entry] = {}
+        if "core" not in given:
+            entries["plain Keras"] = "keras_cell", {"backend": INSTALLED[0], "model": core, "steps": 250}
+        elif find_spec("dnc"):
+            entries["dnc package"] = "torch_dnc", {"slots": given["core"]["slots"], "steps": 8}
+        if core == "lstm" and find_spec("torch"):
+            entries["eager PyTorch"] = "torch_lstm", {"steps": 150}
+        entries |= {backend: _ours(backend, given, steps) for backend in INSTALLED}
+        # A product is repeated for its weights' gradient, and except at the input for its input's.
+        gflop = 2 * 16 * 28 * (2 * inputs + 3 * others) / 1e9
+        for row, timing in zip(_rows(core, timings := race(entries)), timings.values(), strict=True):
+            yield row | {"share_of_peak": timing.rate * gflop / peak, "peak_gflops": peak}
+
+
+def growth(options: argparse.Namespace) -> Iterator[Row]:
+    for core, (given, steps, _, _) in list(WORD_CORES.items())[:4]:
+        backend, given = INSTALLED[-1], given | {"train_episodes": 1000}
+        entries = {
+            "base": _ours(backend, given, steps // 2),
+            "length": _ours(backend, given, steps // 25, length=280),
+            "batch": _ours(backend, given | {"batch_size": 160}, steps // 25),
+            "width": _ours(backend, given | {"units": 500}, steps // 50),
+        }
+        timings = race(entries, shared=True)
+        base = timings.pop("base").rate
+        slower = {f"ten_times_{name}": base / timing.rate for name, timing in timings.items()}
+        yield {"core": core, "backend": backend, "ms_per_step": 1000 / base, **slower}
+
+
+def replicates(options: argparse.Namespace) -> Iterator[Row]:
+    counts, given = (1, 32, 256) if visible_gpus() else (1, 8), {"model": "lstm"}
+    if "jax" in INSTALLED:
+        entries = {f"{n} at once": _ours("jax", given, 200, replicates=n) for n in counts}
+        yield from _rows("lstm", race(entries))
+
+
+def sentences(options: argparse.Namespace) -> Iterator[Row]:
+    for core in ("entnet", "wmemnn", "ut"):
+        given = {"world": "babi", "task": 2, "model": core, "data": options.babi}
+        common = {"experiment": "unseen_fillers", "given": given}
+        entries: dict[str, Entry] = {
+            "plain Keras": ("keras_padded", common | {"backend": INSTALLED[0], "steps": 16})
+        }
+        entries |= {backend: ("ours", common | {"backend": backend, "steps": 280}) for backend in INSTALLED}
+        yield from _rows(core, race(entries))
+
+
+def run(options: argparse.Namespace) -> Iterator[Row]:
+    if find_spec("sacred"):
+        yield from whole_run(INSTALLED[0])
+
+
+def _machine() -> str:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line for line in lines if line.startswith("model name")).partition(": ")[2]
+    packages = [name for name in ("keras", *BACKENDS, "torch", "dnc") if find_spec(name)]
+    versions = [f"{name} {metadata.version(name)}" for name in packages]
+    return "; ".join([processor, f"{len(visible_gpus())} GPUs", *versions])
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (words, growth, replicates, sentences, run)}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"{', '.join(parts)} (default: all)")
+    parser.add_argument("--babi", metavar="PATH", help="published bAbI (default: generated episodes)")
+    parser.add_argument("-o", "--out", type=Path, default=Path("results", "speed"), metavar="DIR")
+    options = parser.parse_args()
+    if strangers := sorted(set(options.parts) - set(parts)):
+        raise InputError(unknown("part", strangers[0], parts))
+    options.out.mkdir(parents=True, exist_ok=True)
+    for name in options.parts or parts:
+        rows = []
+        for row in parts[name](options):
+            rows.append({key: float(f"{x:.4g}") if isinstance(x, float) else x for key, x in row.items()})
+            print(", ".join(f"{key} {value}" for key, value in rows[-1].items()), flush=True)
+        if rows:
+            table = csv_text([*rows[0], "machine"], [[*row.values(), _machine()] for row in rows])
+            write_text(options.out / f"{name}.csv", table)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main))

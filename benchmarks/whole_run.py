@@ -1,0 +1,55 @@
+"""Measure the main job from outside, as a user runs it."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+def _watch(backend: str, settings: list[str], copies: int = 1) -> list[list[dict[str, Any]]]:
+    """For each copy of the command, run at once: its summary at each evaluation, with time and memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "experiments.curriculum", "with", f"backend={backend}", *settings]
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        start = time.perf_counter()
+        processes = [subprocess.Popen([*command, "-F", folder, "-i", str(n)], **quiet) for n in range(copies)]
+        seen: list[dict[int, dict[str, Any]]] = [{} for _ in processes]
+        while any(process.poll() is None for process in processes):
+            time.sleep(0.1)
+            for number, process in enumerate(processes):
+                file = Path(folder, str(number), "summary.json")
+                if file.exists() and (summary := json.loads(file.read_text()))["step"] not in seen[number]:
+                    now = time.perf_counter() - start
+                    size = subprocess.run(["ps", "-o", "rss=", "-p", str(process.pid)], capture_output=True)
+                    seen[number][summary["step"]] = summary | {
+                        "time": now,
+                        "mb": int(size.stdout or 0) / 1024,
+                    }
+        if any(process.returncode for process in processes):
+            raise RuntimeError(f"this failed: {' '.join(command)}")
+    return [list(summaries.values()) for summaries in seen]
+
+
+def _rate(summaries: list[dict[str, Any]], last: int) -> float:
+    """Steps a second of the clock, evaluation and writing included, once everything is compiled."""
+    first, *_, end = (summary for summary in summaries if 0 < summary["step"] <= last)
+    return (end["step"] - first["step"]) / (end["time"] - first["time"])
+
+
+def whole_run(backend: str) -> Iterator[dict[str, object]]:
+    [short], [run] = _watch(backend, ["steps=1"]), _watch(backend, [])
+    seconds, pair = run[-1]["seconds"], _watch(backend, ["steps=12000"], copies=2)
+    yield {
+        "backend": backend,
+        "first_step_s": short[-1]["time"],
+        "steps": run[-1]["step"],
+        "last_step_s": run[-1]["time"],
+        "sampling_and_evaluation_share": 1 - seconds["training"] / sum(seconds.values()),
+        "mb_at_a_quarter": run[len(run) // 4]["mb"],
+        "mb_near_the_end": run[-2]["mb"],
+        "two_runs_over_one": sum(_rate(one, 11_000) for one in pair) / _rate(run, 11_000),
+    }
