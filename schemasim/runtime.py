@@ -68,6 +68,8 @@ def start(backend: str | None = None, device: str = "auto", threads: int = 1) ->
     number = int(device.partition(":")[2] or 0)
     with _quiet():
         import_module("keras")
+        if find_spec("tensorflow"):  # even on JAX, Keras would import it, noisily, to set a seed
+            import_module("tensorflow")
         gpus = _jax_gpus(number) if backend == "jax" else _tensorflow_gpus(number)
     if device.startswith("gpu") and number >= len(gpus):
         extra = "jax-cuda" if backend == "jax" else "cuda"
