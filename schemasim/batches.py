@@ -4,6 +4,7 @@ Each episode has its own table of candidates: the V words of the lexicon, then K
 the episode's fillers and some lures. A batch is a dict of arrays:
 
 - `tokens`: places in that table, (B, L) for a word core or (B, S, W) for a sentence core;
+  or, if the lexicon has whole sentences, their numbers (B, S, 1);
 - `fillers` (B, K): which filler of the lexicon is in each slot;
 - `key` (B,): the seed of the episode's redrawn vectors;
 - `answer` (B,): the answer's place in the table.
@@ -78,7 +79,8 @@ def encode(
     numbers = {name: number for number, name in enumerate(lexicon.fillers)}
     lengths = np.array([layout.length(episode) for episode in episodes])
     slots = max(slots, *(len(episode.fillers) for episode in episodes))
-    width = max(layout.width, _width(episodes))
+    whole = {sentence: number for number, sentence in enumerate(lexicon.sentences)}
+    width = 1 if whole else max(layout.width, _width(episodes))
     buckets = []
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
@@ -97,9 +99,14 @@ def encode(
             try:
                 own = [numbers[name] for name in episode.fillers]
                 answers[row] = places[episode.answer]
-                _lay_out(tokens[row], episode, places, layout)
+                if whole:
+                    lines = [whole[" ".join(line)] for line in (*episode.story, episode.query)]
+                    tokens[row, -len(lines) :, 0] = lines
+                else:
+                    _lay_out(tokens[row], episode, places, layout)
             except KeyError as error:
-                raise InputError(f"the model's lexicon does not have the word {error.args[0]!r}") from None
+                kind = "sentence" if " " in error.args[0] else "word"
+                raise InputError(f"the model's lexicon does not have the {kind} {error.args[0]!r}") from None
             fillers[row, order] = own + _lures(own, slots, len(numbers), rng)
         keys = rng.integers(2**31, size=len(rows), dtype="int32")
         buckets.append(Bucket(rows, {"tokens": tokens, "fillers": fillers, "key": keys, "answer": answers}))

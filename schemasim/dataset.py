@@ -24,6 +24,8 @@ class Lexicon:
     fillers: tuple[str, ...]
     types: tuple[str, ...]
     """The type of each filler."""
+    sentences: tuple[str, ...] = ()
+    """For an encoding of whole sentences, each with spaces between its words. Sentence 0 is the pad."""
 
     @classmethod
     def of(cls, episodes: Iterable[Episode]) -> "Lexicon":

@@ -7,6 +7,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from schemasim.errors import InputError
+
 Tensor = Any
 
 
@@ -42,6 +44,10 @@ class Encoding(keras.layers.Layer):
     `base` is one_hot, gaussian (frozen) or learned. `redrawn` says for each filler of the lexicon
     whether the policy `redraw` (never, batch or episode) applies to it, and `shifts` gives the bias
     of each one's draws.
+
+    With a `pool`, a draw is a pick from that many learned placeholders. With `halves`, vectors are twice
+    as long: a word's is followed by zeros, and a filler's follows one that all fillers share.
+    With `sentences`, cores read that many frozen `features` instead of the table.
     """
 
     def __init__(
@@ -53,6 +59,9 @@ class Encoding(keras.layers.Layer):
         dim: int,
         blind: bool = False,
         shifts: Sequence[float] = (),
+        pool: int = 0,
+        halves: bool = False,
+        sentences: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -63,18 +72,26 @@ class Encoding(keras.layers.Layer):
             redraw,
             blind,
         )
-        self.shifts = tuple(shifts)
+        self.shifts, self.pool, self.halves, self.sentences = tuple(shifts), pool, halves, sentences
         self.dim = words + len(redrawn) if base == "one_hot" else dim
+        self.width = self.dim * (2 if halves else 1)
+        """D, the length of the table's vectors."""
         self.learned = base == "learned"
         self.all_redrawn = redraw != "never" and all(redrawn)
         # A filler that is always redrawn has no row, so no gradient or optimiser state is kept for it.
         shape = (words + (0 if self.all_redrawn else len(redrawn)), self.dim)
         self.vectors = self.add_weight(shape, self._initial, trainable=self.learned, name="vectors")
+        if pool:
+            self.placeholders = self.add_weight((pool, dim), self._initial, name="placeholders")
+        if halves:
+            self.shared = self.add_weight((1, self.dim), self._initial, trainable=self.learned, name="shared")
+        if sentences:
+            self.features = self.add_weight((sentences, dim), "zeros", trainable=False, name="features")
         self.built = True
 
     def _initial(self, shape: tuple[int, int], dtype: Any = None) -> Tensor:
-        if self.base == "one_hot":
-            return ops.eye(shape[0])
+        if self.base == "one_hot":  # a lone row is `shared`, which takes the last filler's place
+            return ops.eye(shape[1])[-shape[0] :]
         return unit(keras.initializers.RandomNormal(stddev=1 / math.sqrt(self.dim))(shape))
 
     def silence(self, word: int) -> None:
@@ -82,25 +99,56 @@ class Encoding(keras.layers.Layer):
         self.vectors.assign(self.vectors * (1 - ops.one_hot(word, self.vectors.shape[0]))[:, None])
 
     def call(self, fillers: Tensor, keys: Tensor) -> Tensor:
-        words = ops.broadcast_to(self.vectors[: self.words], (ops.shape(fillers)[0], self.words, self.dim))
-        return ops.concatenate([words, self._slots(fillers, keys)], 1) if self.redrawn else words
+        words = ops.pad(self.vectors[: self.words], [(0, 0), (0, self.width - self.dim)])
+        words = ops.broadcast_to(words, (ops.shape(fillers)[0], self.words, self.width))
+        if not self.redrawn:
+            return words
+        slots = self._slots(fillers, keys)
+        if self.halves:
+            slots = ops.concatenate([self.shared + ops.zeros_like(slots), slots], -1)
+        return ops.concatenate([words, slots], 1)
+
+    def read(self, table: Tensor, tokens: Tensor) -> Tensor:
+        """What a core is given for a batch's `tokens`."""
+        return ops.take(self.features, tokens, axis=0) if self.sentences else look_up(table, tokens)
 
     def _slots(self, fillers: Tensor, keys: Tensor) -> Tensor:
         if self.redraw == "never":
             return ops.take(self.vectors, self.words + (0 * fillers if self.blind else fillers), axis=0)
-        shift = (
-            ops.take(ops.convert_to_tensor(self.shifts, "float32"), fillers)[..., None]
-            if self.shifts
-            else 0.0
-        )
-        drawn = gaussian(keys if self.redraw == "episode" else keys[:1], fillers, self.dim, shift)
+        drawn = self._draw(fillers, keys if self.redraw == "episode" else keys[:1])
         if self.all_redrawn:
             return drawn
         chosen = ops.take(ops.convert_to_tensor(self.redrawn, "bool"), fillers)
         return ops.where(chosen[..., None], drawn, ops.take(self.vectors, self.words + fillers, axis=0))
 
+    def _draw(self, fillers: Tensor, keys: Tensor) -> Tensor:
+        if self.pool:
+            if fillers.shape[1] > self.pool:
+                raise InputError(f"a story has {fillers.shape[1]} fillers, over the {self.pool} placeholders")
+            ranks = _scramble(
+                _scramble(keys + 0 * fillers[:, 0])[:, None] + ops.arange(self.pool, dtype="int32")
+            )
+            return ops.take(self.placeholders, ops.argsort(ranks, -1)[:, : fillers.shape[1]], axis=0)
+        shift = (
+            ops.take(ops.convert_to_tensor(self.shifts, "float32"), fillers)[..., None]
+            if self.shifts
+            else 0.0
+        )
+        return gaussian(keys, fillers, self.dim, shift)
+
     def get_config(self) -> dict[str, Any]:
-        names = ("words", "redrawn", "base", "redraw", "dim", "blind", "shifts")
+        names = (
+            "words",
+            "redrawn",
+            "base",
+            "redraw",
+            "dim",
+            "blind",
+            "shifts",
+            "pool",
+            "halves",
+            "sentences",
+        )
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 

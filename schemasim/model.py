@@ -1,7 +1,8 @@
 """The Keras model: an encoding, a core and a readout, with the lexicon and layout that it reads."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ import keras
 import numpy as np
 from keras import ops
 
+from schemasim import pretrained
 from schemasim.batches import Bucket, Layout, Level, encode
-from schemasim.dataset import BLANK, Dataset, Lexicon
-from schemasim.encodings import Encoding, Tensor, look_up
+from schemasim.dataset import BLANK, PAD, Dataset, Lexicon
+from schemasim.encodings import Encoding, Tensor
 from schemasim.episodes import Episode
 from schemasim.errors import InputError, unknown
 from schemasim.layers.cores import Recurrent, import_core, make_core
@@ -21,6 +23,7 @@ from schemasim.readouts import ClassifierReadout, CosineReadout
 from schemasim.settings import CORES, ENCODINGS, ModelSettings, checked
 
 FORMAT = 1
+_MOST_MISSING_SHOWN = 20
 
 for _path in CORES.values():  # registers the cores with Keras, so that a saved model finds its own
     import_module(_path.partition(":")[0])
@@ -45,7 +48,7 @@ class BindingModel(keras.Model):
         self.lexicon, self.layout, self.slots = lexicon, layout, slots
         # Building by shapes alone is quick, and runs nothing through a user's cell.
         words = (1, layout.lengths[0]) if layout.level == "word" else (1, layout.lengths[0], layout.width)
-        vectors = keras.KerasTensor((*words, encoding.dim))
+        vectors = keras.KerasTensor((*words, encoding.width))
         state = core(vectors, keras.KerasTensor(words, "bool"))
         if len(getattr(state, "shape", ())) != 2:
             raise InputError(f"model: a core must give one tensor (batch, units), not {state}")
@@ -54,9 +57,8 @@ class BindingModel(keras.Model):
 
     def _forward(self, batch: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor, Tensor]:
         table = self.encoding(batch["fillers"], batch["key"])
-        state = self.core(
-            look_up(table, batch["tokens"]), ops.not_equal(batch["tokens"], 0), training=training
-        )
+        vectors = self.encoding.read(table, batch["tokens"])
+        state = self.core(vectors, ops.not_equal(batch["tokens"], 0), training=training)
         output = self.readout(state)
         return output, table, self.readout.scores(output, table, batch["fillers"])
 
@@ -74,7 +76,7 @@ class BindingModel(keras.Model):
         """The core's named values (B, L or S, ...), the `table` (B, C, D) and the `readout` (B, F)."""
         batch = keras.tree.map_structure(ops.convert_to_tensor, batch)
         output, table, _ = self._forward(batch, False)
-        inputs = look_up(table, batch["tokens"]), ops.not_equal(batch["tokens"], 0)
+        inputs = self.encoding.read(table, batch["tokens"]), ops.not_equal(batch["tokens"], 0)
         values = self.core.trace(*inputs) if hasattr(self.core, "trace") else {}
         return keras.tree.map_structure(ops.convert_to_numpy, values | {"table": table, "readout": output})
 
@@ -150,19 +152,63 @@ def build_model(data: Dataset, *, seed: int = 0, **options: Any) -> BindingModel
     level: Level = "word" if isinstance(core, Recurrent) else "sentence"
     if settings.jitter and level == "sentence":
         raise InputError("jitter applies only to models that read word by word")
-    redrawn, base = [kind in types for kind in lexicon.types], ENCODINGS[settings.encoding].base
-    shifts = [settings.shifts.get(kind, 0.0) for kind in lexicon.types] if settings.shifts else []
-    encoding = Encoding(
-        len(lexicon.words), redrawn, base, settings.redrawing, settings.dim, settings.name_blind, shifts
-    )
+    layout = Layout.fit(data.everything(), level, settings.padding, settings.jitter)
+    if level == "sentence":  # so that a longer test does not make training pad more
+        layout = replace(layout, lengths=Layout.fit(data.train, level, settings.padding, 0).lengths)
+    if getattr(core, "halves", False):
+        settings = settings.model_copy(update={"halves": True})
+    if settings.encoding == "bert":
+        if settings.halves:
+            raise InputError("bert gives whole sentences, so binder and halves cannot find their fillers")
+        if level == "word" or settings.readout == "cosine":
+            raise InputError("bert has no word vectors; use it with a sentence core and readout=classifier")
+        lines = {" ".join(line) for one in data.everything() for line in (*one.story, one.query)}
+        lexicon, layout = replace(lexicon, sentences=(PAD, *sorted(lines))), replace(layout, width=1)
+    encoding = _encoding(settings, data, lexicon, [kind in types for kind in lexicon.types])
     if BLANK in lexicon.words:
         encoding.silence(lexicon.words.index(BLANK))
     if settings.readout == "cosine":
-        readout = CosineReadout(encoding.dim)
+        readout = CosineReadout(encoding.width)
     else:
         readout = ClassifierReadout(len(lexicon.words) + len(lexicon.fillers))
-    layout = Layout.fit(data.everything(), level, settings.padding, settings.jitter)
     return BindingModel(encoding, core, readout, lexicon, layout, data.slots)
+
+
+def _encoding(settings: ModelSettings, data: Dataset, lexicon: Lexicon, redrawn: list[bool]) -> Encoding:
+    def make(base: str, dim: int, **others: Any) -> Encoding:
+        shifts = [settings.shifts.get(kind, 0.0) for kind in lexicon.types] if settings.shifts else []
+        policy, others = settings.redrawing, others | {"halves": settings.halves}
+        return Encoding(len(lexicon.words), redrawn, base, policy, dim, settings.name_blind, shifts, **others)
+
+    base = ENCODINGS[settings.encoding].base
+    if base == "placeholders":
+        return make("learned", settings.dim, pool=data.slots)
+    if base == "bert":
+        features = pretrained.bert_features(settings.vectors or pretrained.BERT, lexicon.sentences[1:])
+        # Most of a feature is common to all sentences; standardising leaves what tells them apart.
+        trained = {" ".join(line) for one in data.train for line in (*one.story, one.query)}
+        known = features[[line in trained for line in lexicon.sentences[1:]]]
+        features = (features - known.mean(0)) / (known.std(0) + 1e-6) / features.shape[1] ** 0.5
+        encoding = make("gaussian", features.shape[1], sentences=len(lexicon.sentences))
+        encoding.features.assign(np.pad(features, [(1, 0), (0, 0)]))
+        return encoding
+    if base != "glove":
+        return make(base, settings.dim)
+    tokens = (*lexicon.words, *lexicon.fillers)
+    found = pretrained.read_glove(str(settings.vectors), tokens)
+    if missing := [token for token in tokens if token not in found and token not in (PAD, BLANK)]:
+        shown = " ".join(missing[:_MOST_MISSING_SHOWN]) + " ..." * (len(missing) > _MOST_MISSING_SHOWN)
+        print(
+            f"note: {settings.vectors} lacks {len(missing)} words, which get random vectors: {shown}",
+            file=sys.stderr,
+        )
+    lengths = np.linalg.norm(list(found.values()), axis=1)
+    encoding = make("gaussian", len(next(iter(found.values()))))
+    rows = zip(tokens, encoding.vectors.numpy(), strict=False)
+    encoding.vectors.assign(
+        np.stack([found[t] / (lengths.mean() or 1) if t in found else row for t, row in rows])
+    )
+    return encoding
 
 
 def load_model(path: str | Path, model: Any = None) -> BindingModel:

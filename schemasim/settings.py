@@ -16,6 +16,10 @@ CORES = {
     "lstm": "schemasim.layers.lstm:LSTMCell",
     "fast_weights": "schemasim.layers.fast_weights:FastWeightsCell",
     "dnc": "schemasim.layers.dnc:DNCCell",
+    "entnet": "schemasim.layers.entnet:EntNet",
+    "wmemnn": "schemasim.layers.wmemnn:WMemNN",
+    "ut": "schemasim.layers.ut:UniversalTransformer",
+    "binder": "schemasim.layers.binder:Binder",
 }
 Redraw = Literal["never", "batch", "episode"]
 
@@ -31,6 +35,9 @@ ENCODINGS = {
     "fresh": Preset("gaussian", "episode"),
     "learned": Preset("learned", "never"),
     "ser": Preset("learned", "batch"),
+    "placeholders": Preset("placeholders", "episode"),
+    "glove": Preset("glove", "never"),
+    "bert": Preset("bert", "never"),
 }
 
 
@@ -62,6 +69,8 @@ class ModelSettings(Strict):
     units: Count = Field(50, le=4096, description="hidden units")
     encoding: str = Field("fresh", description=", ".join(ENCODINGS))
     dim: Count = Field(50, le=4096, description="length of a Gaussian or learned word vector")
+    vectors: str | None = Field(None, description="glove: the file; bert: a model's name or folder")
+    halves: bool = Field(False, description="keep fillers' identities in a half of their own, as binder does")
     redraw: Redraw | None = Field(None, description="never, batch or episode (default: as the encoding says)")
     redraw_types: Names | None = Field(None, description="types of filler to redraw (default: all)")
     shifts: dict[str, float] = Field({}, description="by type, a bias on a redrawn filler's even coordinates")
@@ -91,6 +100,14 @@ class ModelSettings(Strict):
             raise ValueError("jitter moves pads that the network reads; use it with padding=read")
         if self.encoding == "one_hot" and self.redrawing != "never":
             raise ValueError("a one-hot vector cannot be redrawn; use encoding=fresh")
+        if self.encoding == "glove" and not self.vectors:
+            raise ValueError("encoding=glove needs vectors=FILE, in GloVe's text format")
+        if self.vectors and self.encoding not in ("glove", "bert"):
+            raise ValueError("vectors applies to encoding=glove and encoding=bert")
+        if self.encoding == "bert" and (self.redrawing != "never" or self.name_blind):
+            raise ValueError("bert gives whole sentences, so fillers cannot be redrawn or hidden")
+        if self.encoding == "placeholders" and (self.redraw == "never" or self.shifts):
+            raise ValueError("placeholders are picked anew, and take neither redraw=never nor shifts")
         if self.shifts and self.redrawing == "never":
             raise ValueError("shifts apply to redrawn fillers; use encoding=fresh")
         return self
@@ -139,6 +156,7 @@ class TrainingSettings(Strict):
     paths: Literal["natural", "uniform"] = Field(
         "natural", description="natural, or uniform over (sequence of events, task) pairs"
     )
+    brevity: float = Field(0, ge=0, le=8, description="draw a story with odds of 1 / length ** brevity")
     batch_size: Count = Field(16, le=2**16, description="episodes per step")
     lr: float = Field(1e-3, gt=0, description="Adam's learning rate")
     anneal: float = Field(0, ge=0, le=1, description="last share of the steps, over which lr falls to zero")

@@ -42,6 +42,9 @@ class Sampler:
             self.mass /= np.bincount(kind_of)[kind_of]
         totals = np.bincount(self.task_of, self.mass)
         self.natural = dict(zip(self.tasks, (totals / totals.sum()).tolist(), strict=True))
+        if settings.brevity:
+            self.mass /= np.array([len(episode.story) + 1.0 for episode in data.train]) ** settings.brevity
+            totals = np.bincount(self.task_of, self.mass)
         self.mass /= totals[self.task_of]
         self._cumulative: dict[tuple[float, ...], list[np.ndarray]] = {}
 

@@ -1,0 +1,39 @@
+"""The settings of each sentence core: ours, chosen on validation data, and the published ones."""
+
+from collections.abc import Sequence
+from typing import Any
+
+COMMON = {
+    "batch_size": 32,
+    "lr": 3e-3,
+    "anneal": 0.5,
+    "beta2": 0.99,
+    "weight_decay": 0.05,
+    "clip": 1,
+    "steps": 6000,
+    "eval_every": 500,
+}
+RECIPES: dict[str, dict[str, Any]] = {
+    "entnet": {"units": 48, "dim": 48, "lr": 1e-2, "core": {"slots": 10}},
+    "wmemnn": {"units": 32, "dim": 32, "lr": 5e-3, "core": {"relation": 64}},
+    "ut": {"units": 64, "dim": 64},
+    "binder": {"units": 48, "dim": 48, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
+}
+
+_EPOCH = 282
+"""Batches of 32 in bAbI's 9,000 training episodes."""
+_PLAIN = {"anneal": 0, "beta2": 0.999, "weight_decay": 0, "brevity": 0, "clip": 1.25, "eval_every": _EPOCH}
+PAPER: dict[str, dict[str, Any]] = {
+    "entnet": _PLAIN
+    | {"units": 100, "dim": 100, "lr": 1e-2, "anneal": 1, "steps": 200 * _EPOCH, "core": {"slots": 20}},
+    "wmemnn": _PLAIN
+    | {"units": 30, "dim": 30, "lr": 1e-3, "steps": 400 * _EPOCH}
+    | {"core": {"relation": 128, "window": 30, "penalty": 1e-3 / 32}},
+    "ut": _PLAIN
+    | {"units": 128, "dim": 128, "lr": 2e-3, "anneal": 1, "beta2": 0.997, "clip": 1e6, "steps": 100_000}
+    | {"core": {"hidden": 512, "steps": 4, "halting_bias": 1.0, "dropout": 0.1, "average": True}},
+}
+
+
+def recipe(model: str, encoding: str, tasks: Sequence[str]) -> dict[str, Any]:
+    return COMMON | RECIPES.get(model, {})

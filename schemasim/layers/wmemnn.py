@@ -1,0 +1,117 @@
+"""The Working Memory Network (Pavez, Allende and Allende-Cid, 2018)."""
+
+import math
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from schemasim.layers.loops import Tensor
+from schemasim.layers.sentences import (
+    FAR,
+    Linear,
+    SentenceCore,
+    ages,
+    numbers,
+    present,
+    sinusoids,
+    sizes,
+    switches,
+)
+
+AGES = 128
+"""Age tokens. Older sentences share the last."""
+
+
+@keras.saving.register_keras_serializable("schemasim")
+class WMemNN(SentenceCore):
+    """GRUs read the sentences, `hops` of `heads` attend to them, and a relation network joins the hops.
+
+    Only the latest `window` sentences are attended. `penalty` weighs the squares of the kernels outside
+    the GRUs. `matched` starts the first hop as a test of similarity between the query and a sentence.
+    The trace has `attention` (B, S, hops, heads).
+    """
+
+    hops: int
+    heads: int
+    relation: int
+    window: int
+    penalty: float
+    matched: bool
+
+    def __init__(
+        self,
+        units: int = 30,
+        hops: int = 4,
+        heads: int = 8,
+        relation: int = 128,
+        window: int = 1000,
+        penalty: float = 0.0,
+        matched: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        options = sizes(units=units, hops=hops, heads=heads, relation=relation, window=window)
+        super().__init__(options | numbers(0, 1, penalty=penalty) | switches(matched=matched), **kwargs)
+
+    def output_width(self, dim: int) -> int:
+        return self.relation
+
+    def build(self, vectors_shape: Any) -> None:
+        d, dim, half = self.units, vectors_shape[-1], -(-self.units // 2)
+        self.story_gru, self.query_gru = keras.layers.GRUCell(d), keras.layers.GRUCell(d)
+        for gru in (self.story_gru, self.query_gru):
+            gru.build((None, dim))
+        # A smooth start tells the network the order of the ages, which it would otherwise have to find.
+        self.age_vectors = self.add_weight((AGES, dim), "zeros", name="ages")
+        self.age_vectors.assign(sinusoids(np.arange(AGES) / 4, dim))
+        self.narrow, self.widen = Linear(d, half), Linear(half, d)
+        start = keras.initializers.RandomNormal(stddev=d**-0.5)
+        self.keys = [Linear(d, self.heads * d, start, bias=False) for _ in range(self.hops)]
+        self.joins = [Linear(self.heads * d, d, bias=False) for _ in range(self.hops)]
+        self.relate = [Linear(width, self.relation) for width in (3 * d, self.relation, self.relation)]
+        if self.matched:
+            self.query_gru.set_weights(self.story_gru.get_weights())
+            self.widen.kernel.assign(ops.transpose(self.narrow.kernel))
+            self.keys[0].kernel.assign(np.tile(np.eye(d, dtype="float32"), self.heads))
+
+    def read(self, vectors: Tensor, real: Tensor, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
+        _, rows, width, dim = vectors.shape
+        d, age = self.units, ages(rows)
+        vectors = vectors * math.sqrt(dim)
+        query = _last_state(self.query_gru, vectors[:, -1], real[:, -1])
+        memory = _last_state(
+            self.story_gru, ops.reshape(vectors, (-1, width, dim)), ops.reshape(real, (-1, width))
+        )
+        tokens = ops.take(self.age_vectors, np.clip(age - 1, 0, AGES - 1), 0) + ops.zeros_like(
+            vectors[:, :, 0]
+        )
+        memory = ops.reshape(self.story_gru(ops.reshape(tokens, (-1, dim)), [memory])[0], (-1, rows, d))
+        told = (present(real) * ((age > 0) & (age <= self.window)).astype("float32"))[:, None]
+
+        outputs, attention = [query], []
+        for key, join in zip(self.keys, self.joins, strict=True):
+            # u . (A m) is computed as (u A) . m, which spares projecting every sentence for every head.
+            probes = ops.reshape(key(self.widen(self.narrow(outputs[-1]))), (-1, self.heads, d))
+            scores = ops.einsum("bhd,bsd->bhs", probes, memory) / math.sqrt(d)
+            attention.append(ops.softmax(scores - FAR * (1 - told)) * told)
+            outputs.append(join(ops.reshape(ops.matmul(attention[-1], memory), (-1, self.heads * d))))
+
+        hops, n = ops.stack(outputs[1:], 1), self.hops
+        pairs = ops.concatenate(
+            [ops.repeat(hops, n, 1), ops.tile(hops, (1, n, 1)), ops.repeat(query[:, None], n * n, 1)], -1
+        )
+        for layer in self.relate:
+            pairs = ops.relu(layer(pairs))
+        if self.penalty and training:
+            layers = [self.narrow, self.widen, *self.keys, *self.joins, *self.relate]
+            self.add_loss(self.penalty * sum(ops.sum(ops.square(layer.kernel)) for layer in layers))
+        return ops.sum(pairs, 1), {"attention": ops.transpose(ops.stack(attention, 1), (0, 3, 1, 2))}
+
+
+def _last_state(gru: keras.layers.GRUCell, words: Tensor, real: Tensor) -> Tensor:
+    """The state (N, units) after the real words (N, W, D) of each sentence."""
+    state = ops.zeros((ops.shape(words)[0], gru.units))
+    for word, is_real in zip(ops.unstack(words, axis=1), ops.unstack(real, axis=1), strict=True):
+        state = ops.where(is_real[:, None], gru(word, [state])[0], state)
+    return state
