@@ -39,4 +39,4 @@ parts:
   # Among 4,000 people a network cannot learn who is barred from what. Among 24 it can.
   small_pool:
     settings:
-      {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 6000, lr: 0.003, eval_every: 1000, stress: barred, pool: 24}
+      {model: dnc, core: {slots: 16, width: 20, heads: 1}, steps: 5000, lr: 0.003, eval_every: 500, stress: barred, pool: 24}

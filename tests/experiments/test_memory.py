@@ -1,0 +1,117 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiments import replicate_memory, traces
+from experiments.memory import experiment
+from experiments.memory_results import claims
+from experiments.traces import trace_run
+from schemasim import InputError, load_traces
+
+TINY = {"steps": 2, "eval_every": 2, "train_episodes": 100, "test_episodes": 2, "units": 6, "dim": 8}
+
+
+def test_each_stress_sets_what_it_needs():
+    barred, world = experiment.resolve([], {"stress": "barred"})
+    assert (barred.encoding, barred.pool, len(world.barred["Poet"])) == ("fixed", 4000, 1000)
+    ambiguous, world = experiment.resolve([], {"stress": "ambiguous", "shifts.plus": 1, "task": "QPoet"})
+    assert ambiguous.shifts == {"plus": 1, "minus": -0.5} and world.tasks == ("QPoet",)
+    assert ambiguous.plus_roles == ["Poet", "Emcee", "Dessert"]
+    airport, _ = experiment.resolve([], {"stress": "ambiguous", "world": "airport"})
+    assert airport.plus_roles == ["Traveller", "Guard", "Bag", "City"]
+
+
+@pytest.mark.parametrize(
+    "given, message",
+    [
+        ({"stress": "barred", "encoding": "fresh"}, "keep their vectors"),
+        ({"stress": "barred", "redraw": "episode"}, "keep their vectors"),
+        ({"stress": "ambiguous", "encoding": "fixed"}, "use encoding=fresh"),
+        ({"world": "babi"}, "need a graph world"),
+    ],
+)
+def test_senseless_settings_are_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        experiment.resolve([], given)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    settings = TINY | {"stress": "barred", "pool": 100, "model": "keras.layers:GRUCell"}
+    return experiment.run(folder=tmp_path_factory.mktemp("runs"), **settings)[0]
+
+
+def test_export_rebuilds_the_runs_world(run, tmp_path, monkeypatch, capsys):
+    options = ["-o", tmp_path / "out", "-n", 12, "--split", "barred", "--one-path"]
+    monkeypatch.setattr("sys.argv", ["traces", *map(str, [run, *options])])
+    traces.main()
+    found = load_traces(tmp_path / "out.npz")
+    assert found["state_0"].shape == (12, 28, 6) and "out.csv" in capsys.readouterr().out
+    assert found.mentions.any(1).all() and (found.events == found.events[0]).all()
+    _, world = experiment.resolve([], {"stress": "barred", "pool": 100})
+    assert set(found.bindings[:, 0]) <= world.barred["Subject"]
+    again = trace_run(run, n=12, split="barred", one_path=True)
+    np.testing.assert_array_equal(again["state_0"], found["state_0"])
+
+
+def test_a_runs_files_do_not_choose_what_is_imported(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "copy")
+    record = json.loads((copy / "run.json").read_text())
+    (copy / "run.json").write_text(json.dumps(record | {"experiment": {"name": "mylab.recall"}}))
+    with pytest.raises(InputError, match="give --experiment"):
+        trace_run(copy)
+    assert len(trace_run(copy, n=2, experiment="experiments.memory").tasks) == 2
+    with pytest.raises(InputError, match="one completed run"):
+        trace_run(tmp_path)
+
+
+def test_replication_writes_its_tables_and_figures(tmp_path, monkeypatch):
+    # Trained here, the run is found complete, and the sweep starts no process of its own.
+    settings = TINY | {"model": "rnn"}
+    experiment.run(folder=tmp_path / "runs", **settings)
+    (tmp_path / "memory.yaml").write_text(json.dumps({"experiment": "memory", "settings": settings}))
+    monkeypatch.setattr(replicate_memory, "SWEEPS", tmp_path)
+    monkeypatch.setattr("sys.argv", ["replicate", "-F", "runs", "-n", "100"])
+    monkeypatch.chdir(tmp_path)
+    assert replicate_memory.main() == 0
+    folder = tmp_path / "results" / "memory"
+    readme = (folder / "README.md").read_text()
+    assert "replicate_memory -F runs -n 100`" in readme and "nan" not in readme
+    figures = {path.name for path in folder.glob("*.png")}
+    assert len(figures) == 3 and all(f"({name})" in readme for name in figures)
+    assert len(pd.read_csv(folder / "decoding.csv")) == 6 * 28
+
+
+@pytest.mark.parametrize(
+    "leans, verdict",
+    [([0.04, 0.05, 0.06], "holds"), ([0.001, 0.002, 0.06], "partly"), ([0.01, 0, -0.01], "does not hold")],
+)
+def test_verdicts_follow_their_rules(leans, verdict):
+    common = {"model": "dnc", "pool": None, "seed": [0, 1, 2], "chance": 0.02}
+    accuracy = pd.concat(
+        pd.DataFrame(common | {"stress": stress, "split": split, "accuracy": scores})
+        for stress, split, scores in [
+            ("reordered", "unseen", [1, 0.9, 0.95]),
+            ("barred", "seen", 1.0),
+            ("barred", "barred", [0.5, 0.6, 0.7]),
+        ]
+    )
+    # An offset that both queries share is no sign of their statistics.
+    bias = pd.concat(
+        pd.DataFrame(
+            common | {"split": "ambiguous", "ideal": 0.05 * sign, "output": sign * np.array(leans) + 1}
+        )
+        for sign in (1, -1)
+    )
+    found = list(claims({"accuracy": accuracy.reset_index(), "bias": bias.reset_index()}))
+    assert [one.verdict for one in found] == ["holds", "partly", verdict]
+    assert [one.estimate for one in found] == pytest.approx([0.95, 0.6, np.mean(leans) / 0.05], abs=1e-9)
+
+
+def test_the_bundled_sweep_is_valid(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["replicate", "-F", str(tmp_path), "--dry-run"])
+    assert replicate_memory.main() == 0
+    assert len(capsys.readouterr().out.splitlines()) == 27
