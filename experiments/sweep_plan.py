@@ -93,7 +93,9 @@ class Plan:
 
 def find_experiment(name: str | None) -> Experiment:
     """A bundled experiment, or the `experiment` of a module such as `mylab.recall`."""
-    short = (name or "").removeprefix("experiments.")
+    if not name:
+        raise InputError(f"experiment is missing; choose from {', '.join(BUNDLED)}, or give package.module")
+    short = name.removeprefix("experiments.")
     if short not in BUNDLED and not re.fullmatch(r"\w+(\.\w+)+", short):
         raise InputError(f"{unknown('experiment', name, BUNDLED)}, or give package.module")
     try:

@@ -1,0 +1,69 @@
+"""What earlier releases stored must open whole. The fixtures are never regenerated; a new version adds its own."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import load_runs
+from experiments.curriculum import experiment
+from experiments.sweep_plan import plan
+from schemasim import InputError, load_model
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def test_a_run_folder_opens():
+    runs = load_runs(FIXTURES / "run_v1")
+    assert runs.runs[["state", "experiment", "order"]].values.tolist() == [
+        ["completed", "curriculum", "poet_first"]
+    ]
+    assert (len(runs.curves), len(runs.final), len(runs.predictions), len(runs.stages)) == (24, 6, 30, 3)
+
+
+def test_a_sweep_file_opens():
+    made = plan(FIXTURES / "sweep_v1.yaml")
+    assert [len(job.folders) for job in made.jobs] == [2, 1] * 3
+    assert (made.out, made.file.slurm.memory_gb) == (Path("studies/order"), 2.5)
+    assert made.jobs[-1].config["core"] == {"slots": 4}
+
+
+@pytest.mark.backend
+@pytest.mark.parametrize("file", sorted(FIXTURES.glob("models_v*/*.keras")), ids=lambda file: file.stem)
+def test_a_saved_model_gives_the_scores_that_it_gave(file):
+    batch = dict(np.load(file.with_suffix(".npz")))
+    scores = batch.pop("scores")
+    np.testing.assert_allclose(load_model(file).predict_on_batch(batch), scores, atol=1e-4)
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    """A copy of a stopped run, set to go on with whichever backend is being tested."""
+    folder = shutil.copytree(FIXTURES / "stopped_run_v1", tmp_path / "run")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"backend": None}))
+    return folder
+
+
+@pytest.mark.backend
+def test_a_stopped_run_goes_on_to_the_end_that_it_would_have_had(stopped):
+    experiment.resume(stopped)
+    whole = FIXTURES / "run_v1"
+    pd.testing.assert_frame_equal(*(pd.read_csv(run / "curves.csv") for run in (stopped, whole)), rtol=1e-3)
+    for ours, theirs in zip(*(load_model(run).get_weights() for run in (stopped, whole)), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+@pytest.mark.backend
+def test_a_checkpoint_that_does_not_fit_is_refused_and_kept(stopped):
+    config, curves = json.loads((stopped / "config.json").read_text()), (stopped / "curves.csv").read_bytes()
+    (stopped / "config.json").write_text(json.dumps(config | {"data_seed": 1}))
+    with pytest.raises(InputError, match="has changed since this run began"):
+        experiment.resume(stopped)
+    (stopped / "checkpoint.npz").write_bytes((stopped / "checkpoint.npz").read_bytes()[:500])
+    with pytest.raises(InputError, match=r"checkpoint\.npz: this checkpoint is damaged"):
+        experiment.resume(stopped)
+    assert (stopped / "curves.csv").read_bytes() == curves
