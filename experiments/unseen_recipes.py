@@ -1,6 +1,5 @@
 """The settings of each sentence core: ours, chosen on validation data, and the published ones."""
 
-from collections.abc import Sequence
 from typing import Any
 
 COMMON = {
@@ -17,7 +16,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "entnet": {"units": 48, "dim": 48, "lr": 1e-2, "core": {"slots": 10}},
     "wmemnn": {"units": 32, "dim": 32, "lr": 5e-3, "core": {"relation": 64}},
     "ut": {"units": 64, "dim": 64},
-    "binder": {"units": 48, "dim": 48, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
+    "binder": {"units": 32, "dim": 32, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
 }
 
 _EPOCH = 282
@@ -33,7 +32,3 @@ PAPER: dict[str, dict[str, Any]] = {
     | {"units": 128, "dim": 128, "lr": 2e-3, "anneal": 1, "beta2": 0.997, "clip": 1e6, "steps": 100_000}
     | {"core": {"hidden": 512, "steps": 4, "halting_bias": 1.0, "dropout": 0.1, "average": True}},
 }
-
-
-def recipe(model: str, encoding: str, tasks: Sequence[str]) -> dict[str, Any]:
-    return COMMON | RECIPES.get(model, {})

@@ -25,7 +25,9 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SCHEMA", type=Path, help="a narrative schema file, or a bundled graph world")
+    parser.add_argument(
+        "source", metavar="SCHEMA", type=Path, help="a narrative schema file, or a bundled graph world"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: print the YAML")
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from keras import ops
 
 from schemasim.layers.loops import Tensor
-from schemasim.layers.roles import ROLES, Walk, matches, roles_of
+from schemasim.layers.roles import ROLES, Walk, echoes, matches, roles_of
 from schemasim.layers.sentences import (
     Linear,
     MaskEncoder,
     Norm,
     SentenceCore,
+    ages,
     counts,
     join_heads,
     present,
@@ -23,6 +24,8 @@ from schemasim.layers.sentences import (
     times,
 )
 
+CONTENT_SCALE = 0.7
+"""Shrinks the first query and key kernels, so that content does not drown the test for a filler."""
 SHARPNESS = 8.0
 """What lacking the filler first costs a sentence, in a head that looks for one."""
 GATE_SCALE = 4.0
@@ -58,7 +61,7 @@ class Hop(keras.layers.Layer):
         self.heads, inner = heads, heads * -(-units // heads)
         self.norm, self.query = Norm(units), Linear(units, inner, bias=False)
         self.key, self.value = Linear(units, inner, bias=False), Linear(units, inner)
-        self.key.kernel.assign(self.query.kernel * 0.5)
+        self.key.kernel.assign(self.query.kernel * CONTENT_SCALE)
         self.query.kernel.assign(self.key.kernel)
         self.join, self.think = Linear(inner, units, bias=False), Think(units)
         # Of four heads, three start by looking for a shared filler, and one of those starts as a sum.
@@ -93,7 +96,8 @@ class Binder(SentenceCore):
 
     Every sentence attends `steps` times to the earlier ones, and then the query attends `hops` times.
     `matched` starts most heads as tests for a shared filler, and `summing` starts some as sums over all
-    matches instead of the latest. With `carry`, a sentence without fillers may take the previous one's.
+    matches instead of the latest. With `echo`, a sentence knows which of the query's words it holds.
+    With `carry`, a sentence without fillers may take the previous one's.
     With `walk` above 0 there is no attention: the query follows chains of up to that many sentences
     from its first filler to its second. The trace has the query's `attention` (B, S, steps + hops, heads),
     or with `walk` how much each sentence was `visited` (B, S).
@@ -105,6 +109,7 @@ class Binder(SentenceCore):
     hops: int
     walk: int
     matched: bool
+    echo: bool
     carry: bool
     summing: bool
 
@@ -116,12 +121,15 @@ class Binder(SentenceCore):
         hops: int = 2,
         walk: int = 0,
         matched: bool = True,
+        echo: bool = True,
         carry: bool = True,
         summing: bool = True,
         **kwargs: Any,
     ) -> None:
         options = sizes(units=units, heads=heads, hops=hops) | counts(steps=steps, walk=walk)
-        super().__init__(options | switches(matched=matched, carry=carry, summing=summing), **kwargs)
+        super().__init__(
+            options | switches(matched=matched, echo=echo, carry=carry, summing=summing), **kwargs
+        )
 
     def output_width(self, dim: int) -> int:
         return Walk.WIDTH if self.walk else self.units + dim // 2
@@ -129,6 +137,8 @@ class Binder(SentenceCore):
     def build(self, vectors_shape: Any) -> None:
         d, (width, dim) = self.units, vectors_shape[2:]
         self.sentences, self.think, self.norm = MaskEncoder(width, dim - dim // 2, d), Think(d), Norm(d)
+        if self.echo:
+            self.echoed = self.add_weight((width, d), keras.initializers.RandomNormal(0, 1.5), name="echoed")
         if self.walk:
             self.walker = Walk(d, self.walk)
             return
@@ -139,15 +149,17 @@ class Binder(SentenceCore):
 
     def read(self, vectors: Tensor, real: Tensor, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
         rows, cut = vectors.shape[1], vectors.shape[-1] - vectors.shape[-1] // 2
-        x = self.think(self.sentences(vectors[..., :cut], real) * math.sqrt(self.units))
-        roles, named = roles_of(vectors[..., cut:], real)
+        x, fixed = self.sentences(vectors, real) * math.sqrt(self.units), ops.stop_gradient(vectors)
+        if self.echo:
+            places = np.minimum(np.arange(vectors.shape[2]), self.echoed.shape[0] - 1)
+            x += times(echoes(fixed[..., :cut], real), ops.take(self.echoed, places, 0))
+        x, (roles, named) = self.think(x), roles_of(fixed[..., cut:], real)
         if self.walk:
             state, visited = self.walker(self.norm(x), matches(roles), present(real), training=training)
             return state, {"visited": visited}
         if self.carry:
-            gate = (
-                (1 - named) * ops.sigmoid(self.carried(x)[..., 0] + 1) * _previous(named[..., None])[..., 0]
-            )
+            may = (1 - named) * _previous(named[..., None])[..., 0] * (ages(rows) > 0).astype("float32")
+            gate = may * ops.sigmoid(self.carried(x)[..., 0] + 1)
             roles, named = roles + gate[:, None, :, None] * _previous(roles), named + gate**3
         shared = matches(roles)
         allowed = present(real)[:, None, None] * np.tril(np.ones((rows, rows), "float32"), -1)
@@ -160,11 +172,13 @@ class Binder(SentenceCore):
         for stage in self.stages[self.steps :]:
             query, weights = stage(query, x, shared[:, :, -1:], named[:, -1:], allowed[:, :, -1:])
             attention.append(weights[:, :, -1])
+        # The query picks a role in what one of its heads attended last, and that identity is copied.
+        # The gates are linear, because a softmax saturates on a wrong role and never leaves it.
         state = self.norm(query[:, 0])
-        # Each head of the last hop may copy either role of what it attends.
-        gates = ops.reshape(ops.sigmoid(self.copied(state)), (-1, self.heads, ROLES))
-        picks = ops.reshape(ops.einsum("bhr,bhs->brs", gates, attention[-1]), (-1, ROLES * rows))
-        copy = ops.einsum("bn,bnf->bf", picks, ops.reshape(roles, (-1, ROLES * rows, roles.shape[-1])))
+        gates = ops.reshape((1 + self.copied(state) / 4) / (self.heads * ROLES), (-1, self.heads, ROLES))
+        picks = ops.einsum("bhr,bhs->brs", gates, attention[-1])
+        flat = ops.reshape(roles, (-1, ROLES * rows, roles.shape[-1]))
+        copy = ops.einsum("bn,bnf->bf", ops.reshape(picks, (-1, ROLES * rows)), flat)
         trace = {"attention": ops.transpose(ops.stack(attention, 1), (0, 3, 1, 2))}
         return ops.concatenate([state, copy * math.sqrt(copy.shape[-1])], -1), trace
 

@@ -38,6 +38,15 @@ def matches(roles: Tensor) -> Tensor:
     return cosines * cosines * cosines
 
 
+def echoes(meanings: Tensor, real: Tensor) -> Tensor:
+    """How far (B, S, W) each row holds each word of the query, from the words' meanings (B, S, W, F)."""
+    _, rows, width, dim = meanings.shape
+    scale = ops.cast(real, "float32") * ops.rsqrt(ops.sum(meanings * meanings, -1) + 1e-12)
+    words = meanings * scale[..., None]
+    cosines = ops.einsum("bnf,bwf->bnw", ops.reshape(words, (-1, rows * width, dim)), words[:, -1])
+    return ops.sum(ops.reshape(cosines * cosines * cosines, (-1, rows, width, width)), 2)
+
+
 class Walk(keras.layers.Layer):
     """Goes from the query's first filler to its second, entering each sentence by one role and leaving by
     the other. Each crossing multiplies a state by a matrix that the sentence and the direction decide.

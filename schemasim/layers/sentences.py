@@ -142,6 +142,7 @@ class MaskEncoder(keras.layers.Layer):
     """Each row (B, S, units) as the sum of its words, each times a learned mask for its position.
 
     The story and the query have their own masks. Words beyond the masks' width share the last one.
+    Only the first `dim` coordinates of a vector are read.
     """
 
     def __init__(self, width: int, dim: int, units: int) -> None:
@@ -156,5 +157,8 @@ class MaskEncoder(keras.layers.Layer):
         places = np.minimum(np.arange(vectors.shape[2]), self.story.shape[0] - 1)
         is_query = (ages(vectors.shape[1]) == 0)[:, None, None]
         masks = ops.where(is_query, ops.take(self.query, places, 0), ops.take(self.story, places, 0))
-        rows = ops.sum(vectors * masks * ops.cast(real, "float32")[..., None], 2)
+        # Cutting after the sum is several times faster on a CPU, which is slow to pad a gradient.
+        dim = self.story.shape[1]
+        masks = ops.pad(masks, [(0, 0), (0, 0), (0, vectors.shape[-1] - dim)])
+        rows = ops.sum(vectors * masks * ops.cast(real, "float32")[..., None], 2)[..., :dim]
         return rows if self.resize is None else self.resize(rows)

@@ -1,0 +1,48 @@
+# The runs behind results/binder. Run it with: python -m experiments.replicate_binder
+# That command looks for the downloads named here under --data; experiments.sweep takes them as paths.
+format: 1
+experiment: unseen_fillers
+settings: {model: binder, encoding: ser}
+grid:
+  seed: 0..2
+parts:
+  babi:
+    settings: &babi {data: tasks_1-20_v1-2.tar.gz}
+    grid:
+      task: &tasks [1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 20]
+  kinship:
+    settings:
+      {world: kinship, tasks: [k2, k3], published: ufg-clutrr.tar.gz, core.walk: 10, steps: 4000, eval_every: 2000, criterion: null}
+  coffee_shop:
+    settings: {world: coffee_shop}
+  # The longer stories are slow to test, so these runs are tested less often.
+  generated:
+    settings: {published: tasks_1-20_v1-2.tar.gz, larger: true, eval_every: 1000}
+    grid: {task: *tasks, seed: 0}
+  without_matched:
+    settings: *babi
+    grid: {task: [2, 12], core.matched: false}
+  without_echo:
+    settings: *babi
+    grid: {task: 2, core.echo: false}
+  without_steps:
+    settings: *babi
+    grid: {task: 2, core.steps: 0}
+  without_carry:
+    settings: *babi
+    grid: {task: 13, core.carry: false}
+  without_summing:
+    settings: *babi
+    grid: {task: 7, core.summing: false}
+  without_redrawing:
+    settings: *babi
+    grid: {task: 12, redraw: never}
+  without_walk:
+    settings: {world: kinship, task: [2, 3], steps: 4000, eval_every: 2000, criterion: null}
+    grid: {core.walk: 0}
+  ceiling:
+    settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
+    grid: {task: *tasks, seed: 0}
+  blind:
+    settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true}
+    grid: {task: *tasks, seed: 0}

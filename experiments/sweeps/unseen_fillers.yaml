@@ -1,0 +1,36 @@
+# The runs behind results/unseen_fillers. Run it with: python -m experiments.replicate_unseen_fillers
+# That command looks for the downloads named here under --data; experiments.sweep takes them as paths.
+format: 1
+experiment: unseen_fillers
+parts:
+  babi:
+    settings: {data: tasks_1-20_v1-2.tar.gz}
+    grid:
+      task: &tasks [1, 2, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 20]
+      model: &models [ut, entnet, wmemnn]
+      encoding: [learned, ser]
+  babi_blind:
+    settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true}
+    grid: {task: *tasks, model: *models}
+  babi_glove:
+    settings: {data: tasks_1-20_v1-2.tar.gz, encoding: glove, vectors: glove.6B.50d.txt}
+    grid: {task: *tasks, model: [ut]}
+  babi_bert:
+    settings: {data: tasks_1-20_v1-2.tar.gz, encoding: bert}
+    grid: {task: *tasks, model: [ut]}
+  # UFG-CLUTRR's training files were not released, so these train on the kinship world.
+  kinship:
+    settings: &kinship {world: kinship, task: [2, 3, 4], test_episodes: 2000, published: ufg-clutrr.tar.gz}
+    grid: {model: *models, encoding: [learned, ser]}
+  kinship_blind:
+    settings: *kinship
+    grid: {model: *models, name_blind: [true]}
+  kinship_glove:
+    settings: *kinship
+    grid: {model: [ut], encoding: [glove], vectors: [glove.6B.50d.txt]}
+  kinship_bert:
+    settings: *kinship
+    grid: {model: [ut], encoding: [bert]}
+  crowd_written:
+    settings: {world: kinship, data: data_089907f8.zip}
+    grid: {model: [ut], encoding: [ser]}
