@@ -55,15 +55,22 @@ def plot_matrix(ax: Axes, matrix: pd.DataFrame, label: str = "Mean cosine", *, l
 
 
 def plot_bias(ax: Axes, biases: pd.DataFrame, measure: str = "output") -> None:
-    """Draw stacked `answer_bias` tables: a dot per run, and their mean with its 95% t interval."""
+    """Draw stacked `answer_bias` tables: a dot per run, and their mean with its 95% t interval.
+
+    A column `ideal`, if there is one, is marked beside the output.
+    """
     tests, colours = bias_across_runs(biases, measure), task_colours(biases["task"])
     for place, test in enumerate(tests.itertuples()):
         values, colour = biases.loc[biases["task"] == test.task, measure], colours[test.task]
         ax.plot(place + np.linspace(-0.25, -0.05, len(values)), values, "o", ms=4, alpha=0.7, color=colour)
         ax.vlines(place + 0.15, test.low, test.high, color=colour, lw=1.2)
         ax.plot(place + 0.15, test.bias, marker="_", ms=7, mew=2, color=colour)
+    if "ideal" in biases and measure == "output":
+        ideal = biases.groupby("task", sort=False)["ideal"].mean()
+        ax.plot(range(len(ideal)), ideal, "x", color=GREY, label="ideal guess")
+        side_legend(ax, ax.lines[-1:])
     ax.axhline(0, color="black", lw=0.9, ls=":", zorder=1)
     ax.set_xticks(
         range(len(tests)), list(map(plain, tests["task"])), rotation=35, ha="right", rotation_mode="anchor"
     )
-    dress(ax, "", f"Even less odd coordinates of the {measure}")
+    dress(ax, "", f"Bias of the {measure} (even less odd)")

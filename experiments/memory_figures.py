@@ -69,10 +69,13 @@ def write_figures(runs: Runs, tables: Tables, folder: Path) -> None:
         groups = by_network(tables["bias"])
         kinds = ("accuracy", "answer blanked", "answer heard")
         titles = [f"{title}: {kind}" for title, _ in groups for kind in kinds]
-        with _panels(folder / "ambiguous", titles, 3, (3.4, 3.4)) as axes:
+        with _panels(folder / "ambiguous", titles, 3, (3.8, 3.4)) as axes:
             for at, (_, own) in enumerate(groups):
                 scores, blanked, heard = axes[3 * at : 3 * at + 3]
-                plot_accuracy(scores, runs.where(stress="ambiguous", model=own["model"].iloc[0]), x="split")
+                chosen = runs.where(stress="ambiguous", model=own["model"].iloc[0])
+                plot_accuracy(
+                    scores, chosen, x="split", splits=["plus", "minus", "mixed", "unshifted", "unseen"]
+                )
                 plot_bias(blanked, own[own["split"] == "ambiguous"])
                 plot_bias(heard, own[own["split"] == "mixed"], "error")
                 heard.sharey(blanked)

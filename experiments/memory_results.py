@@ -126,7 +126,8 @@ def write_page(runs: Runs, tables: Tables, command: str, cpu: str, folder: Path)
         title: {key: ", ".join(map(text, own[key].unique())) for key in keys}
         for title, own in by_network(pooled(runs.runs), "pool")
     }
-    parts = ["## Training", _markdown(budgets), "Below, a cell is a mean over seeds, with their range."]
+    parts = ["## Training", _markdown(budgets), "A stress test that is not in this table was not run."]
+    parts.append("Below, a cell is a mean over seeds, with their range if they differ.")
     for name, meaning, rows in _sections(tables):
         parts += [
             f"## {name.capitalize()}",

@@ -29,9 +29,12 @@ parts:
     grid:
       stress: [reordered, ambiguous, barred]
   fast_weights:
+    settings:
+      {model: fast_weights, core: {decay: 0.95, rate: 0.5}, steps: 30000, lr: 0.003, eval_every: 3000, stress: reordered}
+  fast_weights_stress:
     settings: {model: fast_weights, core: {decay: 0.95, rate: 0.5}, steps: 30000, lr: 0.003, eval_every: 3000}
     grid:
-      stress: [reordered, ambiguous, barred]
+      stress: [ambiguous, barred]
   lstm:
     settings: {model: lstm, stress: reordered, steps: 20000, lr: 0.002, eval_every: 2000}
   rnn:
