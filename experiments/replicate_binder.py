@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.claims import markdown_table
+from analysis.claims import markdown_table, write_table
 from experiments.ledger import score_table
 from experiments.replication import UNMEASURED, Cell, Replication, parser_of, spent
 from experiments.unseen_claims import BABI, KINSHIP
 from experiments.unseen_paper import REPORTED
 from schemasim.errors import run_command
-from schemasim.formats.tables import csv_text
 from schemasim.formats.text import write_text
 
 SEEDS = 3
@@ -20,14 +19,14 @@ TASKS = (*BABI[:3], "qa5", *BABI[3:])
 COFFEE_SHOP = ("QSubject", "QFriend", "QPoet", "QEmcee", "QDrink", "QDessert")
 _INTRODUCTION = f"""# The binder on names it has never met
 
-`python -m experiments.replicate_binder` writes this folder; [the manual](../../docs/binder.md) gives the method
-and its limits. **{{done}} of {{runs}} runs are made.** {{spent}}
+`python -m experiments.replicate_binder` writes this folder; [the manual](../../docs/binder.md) gives the
+method and its limits. **{{done}} of {{runs}} runs are made.** {{spent}}
 runs.csv has each run's settings, and scores.csv every accuracy.
 
-Accuracy is on the `strict` test, with every name unseen, unless a column says otherwise. A cell is the mean over
-seeds, with each seed's score in brackets. {UNMEASURED} is not measured. A target has no verdict until all
-{SEEDS} seeds of all its tasks are measured. "Majority" is the share of the test's commonest answer, and "paper" is the best
-of the three models with SER in the unseen-filler paper.
+Accuracy is on the `strict` test, with every name unseen, unless a heading says otherwise. A cell is the mean
+over seeds, with each seed's score in brackets. {UNMEASURED} is not measured. A target has no verdict until
+all {SEEDS} seeds of all its tasks are measured. "Majority" is the share of the test's commonest answer, and
+"Paper" is the best of the three models with SER in the unseen-filler paper.
 """
 
 
@@ -116,7 +115,7 @@ def _sections(
         [[t, s.cell("coffee_shop", t), s.majority("coffee_shop", t)] for t in COFFEE_SHOP],
     )
     yield (
-        "Trained on generated bAbI, tested on the published file",
+        "Trained on generated bAbI, tested on the published file (seen names)",
         ["Task", "Generated test", "Published test", "Majority, generated", "Majority, published"],
         [
             [
@@ -145,9 +144,7 @@ def _sections(
 def write_results(replication: Replication, results: Path) -> None:
     entries = [run for cell in replication.cells for run in replication.runs(cell)]
     table = score_table(entries)
-    results.mkdir(parents=True, exist_ok=True)
-    shown = table.round(4).fillna("")
-    write_text(results / "scores.csv", csv_text(list(shown), shown.itertuples(index=False)))
+    write_table(table, results / "scores.csv")
     runs = sum(len(cell.seeds) for cell in replication.cells)
     text = _INTRODUCTION.format(done=len(entries), runs=runs, spent=spent(entries))
     for title, header, rows in _sections(Scores(table), replication.cells):

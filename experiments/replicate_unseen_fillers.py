@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.claims import markdown_table, write_claims
+from analysis.claims import markdown_table, write_claims, write_table
 from analysis.stats import proportion
 from experiments.attention_results import attention_of, draw_attention, record_attention
 from experiments.ledger import score_table
@@ -16,24 +16,25 @@ from experiments.replication import GOOD_ENOUGH, UNMEASURED, Replication, parser
 from experiments.unseen_claims import BABI, KINSHIP, MODELS, SEEN, accuracy_claims, attention_claims
 from experiments.unseen_paper import REPORTED
 from schemasim.errors import run_command
-from schemasim.formats.tables import csv_text
-from schemasim.formats.text import write_text
 
 _KEYS = ["task", "model", "encoding", "split"]
 _INTRODUCTION = """# The unseen-filler paper, replicated
 
-`python -m experiments.replicate_unseen_fillers` writes this folder; [the manual](../../docs/unseen-fillers.md)
-gives the method and the departures from the paper. **{done} of {cells} cells are measured.** {spent}
+`python -m experiments.replicate_unseen_fillers` writes this folder.
+[The manual](../../docs/unseen-fillers.md) gives the method and the departures from the paper.
+**{done} of {cells} cells are measured.** {spent}
 runs.csv has each run's settings, and scores.csv every accuracy with its interval.
 
 ## Claims
 
-They are judged on the `strict` test, in which every name is unseen. With one seed a cell, they have no interval.
+They are judged on the `strict` test, in which every name is unseen. With one seed a cell, they have no
+interval.
 """
 _KEY = f"""## Tables
 
-A cell is our accuracy, its exact 95% binomial interval, and the paper's figure in brackets. {UNMEASURED} is not
-measured. † marks a cell restarted because validation accuracy was under {GOOD_ENOUGH}; the run that was best
+A cell is our accuracy, its exact 95% binomial interval, and the paper's figure in brackets.
+{UNMEASURED} is not measured.
+† marks a cell restarted because validation accuracy was under {GOOD_ENOUGH}; the run that was best
 on validation is shown. `blind` is the same model trained with all names collapsed to one. The paper's unseen
 figures stand beside both of our unseen tests. Task 3 is trained on generated episodes, and kinship on the
 kinship world; the paper's figures for kinship are from its own files.
@@ -101,7 +102,8 @@ def _attention(table: pd.DataFrame, results: Path) -> str:
     rows = [
         [*key, *(UNMEASURED if pd.isna(v) else f"{v:.3g}" for v in row)] for key, row in numbers.iterrows()
     ]
-    text += "[The manual](../../docs/unseen-fillers.md#attention) defines the measures. A star is a dominant slot.\n\n"
+    text += "[The manual](../../docs/unseen-fillers.md#attention) defines the measures. "
+    text += "A star is a dominant slot.\n\n"
     text += markdown_table(["Model", "Measure", *numbers.columns], rows)
     return text + "".join(f"\n![{Path(name).stem}]({name})\n" for name in draw_attention(table, results))
 
@@ -113,9 +115,7 @@ def write_results(replication: Replication, results: Path) -> None:
         score_table([one]).assign(restarted=len(runs) > 1) for one, runs in zip(best, tried, strict=True)
     ]
     scores = with_intervals(pd.concat(parts) if parts else score_table([]).assign(restarted=False))
-    results.mkdir(parents=True, exist_ok=True)
-    shown = scores.drop(columns="condition").round(4).fillna("")
-    write_text(results / "scores.csv", csv_text(list(shown), shown.itertuples(index=False)))
+    write_table(scores.drop(columns="condition"), results / "scores.csv")
 
     main = scores[scores["part"] != "crowd_written"]
     accuracy = main.pivot_table("accuracy", "task", _KEYS[1:]) if len(main) else REPORTED[SEEN].iloc[:0]

@@ -1,4 +1,4 @@
-"""The unseen-filler paper's claims. A claim has a verdict only once all the cells that it needs are measured."""
+"""The unseen-filler paper's claims. A claim has no verdict until all its cells are measured."""
 
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""What earlier releases stored must open whole. The fixtures are never regenerated; a new version adds its own."""
+"""What earlier releases stored must open whole. A new version adds fixtures, and changes none."""
 
 import json
 import shutil
