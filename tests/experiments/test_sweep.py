@@ -74,9 +74,9 @@ def test_a_faulty_file_is_refused_with_its_line(file, text, said):
         plan(file(text))
 
 
-@pytest.mark.parametrize("path", sorted(SWEEPS.glob("*.yaml")), ids=lambda path: path.stem)
-def test_bundled_sweeps_are_valid(path, tmp_path):
-    made = plan(path, tmp_path)
+@pytest.mark.parametrize("name", ["schema_learning", "memory"])
+def test_bundled_sweeps_are_valid(name, tmp_path):
+    made = plan(SWEEPS / f"{name}.yaml", tmp_path)
     assert len(set(made.folders)) == len(made.folders) > 0
 
 

@@ -10,6 +10,7 @@ from experiments.unseen_claims import accuracy_claims
 from experiments.unseen_fillers import experiment
 from experiments.unseen_paper import REPORTED
 from schemasim import InputError
+from schemasim.settings import checked
 
 LEDGER = Path(__file__).parent.parent / "fixtures" / "ledger_v1.csv"
 
@@ -23,6 +24,13 @@ def test_the_defaults_follow_the_model_and_the_answers():
         "episode",
         "batch",
     )
+
+
+@pytest.mark.parametrize("name", ["unseen_fillers", "binder"])
+def test_every_cell_of_a_replication_has_valid_settings(name, tmp_path):
+    cells = Replication(name, parser_of("", "").parse_args(["--results", str(tmp_path)])).cells
+    distinct = {checked(experiment.settings, cell.settings).model_dump_json() for cell in cells}
+    assert len(distinct) == len(cells) > 0
 
 
 def test_the_papers_own_figures_pass_its_claims_and_a_gap_withholds_the_verdict():
