@@ -40,6 +40,9 @@ parts:
   without_walk:
     settings: {world: kinship, task: [2, 3], steps: 4000, eval_every: 2000, criterion: null}
     grid: {core.walk: 0}
+  rescue:
+    settings: {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000}
+    grid: {task: 12, model: [entnet, wmemnn], core.matched: [false, true]}
   ceiling:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
     grid: {task: *tasks, seed: 0}
