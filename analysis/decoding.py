@@ -107,7 +107,7 @@ def similarity(
 
 def step_labels(traces: Traces) -> list[str]:
     """What every episode has at each step: a role, a word, an event or a part. Empty if they differ."""
-    mentions, labels = traces.mentions.all(0), []
+    mentions, labels = np.asarray(traces.mentions.all(0)), []
     for step in range(traces.parts.shape[1]):
         options = [traces.events[:, step], traces.parts[:, step]]
         if traces.tokens.shape[2] == 1:

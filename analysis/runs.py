@@ -27,7 +27,7 @@ def main_first(settings: Iterable[str]) -> list[str]:
 
 def dotted(settings: Mapping[str, Any]) -> dict[str, str]:
     """The entries of the settings that are mappings, named as on a command line: `core.slots`."""
-    found = {}
+    found: dict[str, str] = {}
     for name, value in settings.items():
         if isinstance(value, str) and value.startswith("{"):
             with suppress(ValueError, RecursionError):

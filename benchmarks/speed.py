@@ -23,7 +23,7 @@ from schemasim.runtime import BACKENDS
 
 Row = dict[str, object]
 INSTALLED = [backend for backend in BACKENDS if find_spec(backend)]
-WORD_CORES = {
+WORD_CORES: dict[str, tuple[dict[str, Any], int, int, int]] = {
     # The steps of a burst, and the multiply-adds of the weight matrices for one word: input, and the rest.
     "rnn": ({"model": "rnn"}, 1500, 50 * 50, 50 * 50),
     "lstm": ({"model": "lstm"}, 800, 50 * 200, 50 * 200),

@@ -1,6 +1,6 @@
 """Our counterparts of the schema paper's figures, and the controls that it lacks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ def figures(parts: Parts) -> Iterator[tuple[str, Figure]]:
     }
     equal = _by(parts["equal_weights"], "model", NETWORKS, ", equal weights")
     errors = {"RNN": fresh["RNN"], "LSTM": fresh["LSTM"], "Fast Weights, half trained": parts["half_trained"]}
-    drawings = {
+    drawings: dict[str, tuple[dict[str, Runs], Callable[[Axes, Runs], None]]] = {
         "figure2_seen": (small, partial(plot_curves, split="seen")),
         "figure3_unseen": (small, plot_curves),
         "figure4a_generalization": (pools, partial(_seen_and_unseen, x="model")),

@@ -73,7 +73,8 @@ class Settings(RunSettings):
         return PAPER[self.model]
 
     def open_world(self) -> World:
-        world, tests = super().open_world(), {}
+        world = super().open_world()
+        tests: dict[str, Source] = {}
         if self.published:
             files = load_world(self.world, data=self.published, names=self.names)
             assert isinstance(files, PublishedWorld)
@@ -94,7 +95,7 @@ class Settings(RunSettings):
         return WithTests(world, tests) if tests else world
 
     def training(self) -> TrainingSettings:
-        stages = self.stages or [{"until": self.criterion}]
+        stages: object = self.stages or [{"until": self.criterion}]
         return checked(TrainingSettings, self.part(TrainingSettings) | {"stages": stages})
 
 

@@ -30,7 +30,7 @@ class EntNet(SentenceCore):
         def normal(name: str, *shape: int) -> Tensor:
             return self.add_weight(shape, keras.initializers.RandomNormal(stddev=d**-0.5), name=name)
 
-        self.sentences = MaskEncoder(*vectors_shape[2:], d)
+        self.sentences = MaskEncoder(vectors_shape[2], vectors_shape[3], d)
         self.keys = normal("keys", self.slots, d)
         self.U, self.V, self.H = (normal(name, d, d) for name in "UVH")
         self.W = self.add_weight((d, d), "identity", name="W") if self.matched else normal("W", d, d)

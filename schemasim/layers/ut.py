@@ -89,7 +89,7 @@ class UniversalTransformer(SentenceCore):
 
     def build(self, vectors_shape: Any) -> None:
         d, inner = self.units, self.heads * -(-self.units // self.heads)
-        self.sentences = MaskEncoder(*vectors_shape[2:], d)
+        self.sentences = MaskEncoder(vectors_shape[2], vectors_shape[3], d)
         self.step_vectors = self.add_weight(
             (self.steps, d), keras.initializers.RandomNormal(0, 1), name="steps"
         )
