@@ -14,9 +14,9 @@ from analysis.load import Runs
 from analysis.memory import mean_matrix
 from analysis.memory_panels import plot_bias, plot_decoding, plot_matrix
 from analysis.panels import plot_accuracy
+from experiments.schema_paper import NETWORKS
 
 Tables = Mapping[str, pd.DataFrame]
-NETWORKS = {"rnn": "RNN", "lstm": "LSTM", "fast_weights": "Fast Weights", "dnc": "DNC"}
 USUAL = {"reordered": "unseen", "barred": "seen"}
 """The split that tells a stress test's stories without the stress."""
 

@@ -11,9 +11,9 @@ from analysis.load import Runs
 from analysis.probes import bias_across_runs
 from analysis.stats import bootstrap
 from experiments.memory_figures import USUAL, Tables, by_network, pooled
+from experiments.schema_paper import WITH_MEMORY
 
 Rows = Mapping[str, Mapping[str, str]]
-WITH_MEMORY = ("fast_weights", "dnc")
 _HOLDS, _PARTLY = 0.9, 0.5
 _ON_ACCURACY = (
     ("binding", "reordered", "unseen", "A network with external memory binds arbitrary fillers"),

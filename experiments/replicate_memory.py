@@ -18,7 +18,8 @@ from analysis.load import Runs, load_runs
 from analysis.memory import cells
 from analysis.probes import SLOT_TRACES, answer_bias, bias_across_runs, slot_correlation
 from experiments.memory_figures import write_figures
-from experiments.memory_results import WITH_MEMORY, write_page
+from experiments.memory_results import write_page
+from experiments.schema_paper import WITH_MEMORY
 from experiments.sweep import SWEEPS, add_options, sweep
 from experiments.traces import MOST_EPISODES, trace_run
 from schemasim.errors import InputError, run_command

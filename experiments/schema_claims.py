@@ -15,9 +15,8 @@ from analysis.load import Runs
 from analysis.stats import Interval, bootstrap, proportion
 from analysis.steps import find_steps
 from analysis.strength import strength_agreement, task_strengths
+from experiments.schema_paper import NETWORKS, WITH_MEMORY
 
-NETWORKS = {"rnn": "RNN", "lstm": "LSTM", "fast_weights": "Fast Weights", "dnc": "DNC"}
-WITH_MEMORY = ["fast_weights", "dnc"]
 Parts = Mapping[str, Runs]
 
 

@@ -10,7 +10,8 @@ from analysis.figures import panels
 from analysis.load import Runs
 from analysis.panels import plot_accuracy, plot_curves, plot_errors, plot_times
 from analysis.steps import find_steps
-from experiments.schema_claims import NETWORKS, Parts
+from experiments.schema_claims import Parts
+from experiments.schema_paper import NETWORKS
 
 ORDERS = {"poet_first": "QPoet first", "subject_first": "QSubject first", "together": "Both from the start"}
 

@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 from experiments.settings import RunSettings
 from schemasim.episodes import World
 
+NETWORKS = {"rnn": "RNN", "lstm": "LSTM", "fast_weights": "Fast Weights", "dnc": "DNC"}
+WITH_MEMORY = ["fast_weights", "dnc"]
 RECIPES: dict[str, dict[str, Any]] = {
     "rnn": {"core": {"orthogonal": 1}, "lr": 3e-4, "anneal": 0.5, "steps": 120_000, "eval_every": 2000},
     "lstm": {"lr": 2e-3},
