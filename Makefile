@@ -1,5 +1,7 @@
 PYTHON ?= python3
-TESTS = .venv-test/bin/python -m pytest -q -n auto
+TESTS = .venv-test/bin/python -m pytest -q -n auto --dist worksteal
+# Few of the installed modules are ever imported, so each is compiled on first use, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
@@ -23,5 +25,5 @@ lint: .venv-test/installed
 
 .venv-test/installed: setup.cfg
 	$(PYTHON) -m venv .venv-test
-	.venv-test/bin/python -m pip install -e ".[test,dev]"
+	.venv-test/bin/python -m pip install --no-compile -e ".[test,dev]"
 	touch $@

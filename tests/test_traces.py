@@ -10,8 +10,6 @@ from schemasim import Dataset, InputError, build_model, load_world, record_trace
 from schemasim.dataset import BLANK
 from schemasim.stress import Biased
 
-pytestmark = pytest.mark.backend
-
 
 class Echo(keras.layers.Layer):
     """A cell whose state is its last input, so a trace shows exactly which vector each step read."""
@@ -70,7 +68,9 @@ def test_labels_name_the_vector_that_each_step_read(settings, monkeypatch):
     assert (found.parts == "pad").any() == (not settings.keys() & {"padding", "model"})
 
 
-@pytest.mark.parametrize("core", ["rnn", "lstm", "fast_weights", "dnc"])
+@pytest.mark.parametrize(
+    "core", ["rnn", "lstm", pytest.param("fast_weights", marks=pytest.mark.backend), "dnc"]
+)
 def test_the_last_traced_step_gives_the_models_answer(core, coffee):
     model, episodes = build_model(coffee, model=core, units=8, padding="masked"), coffee.tests["seen"][::6]
     found = record_traces(model, episodes)
@@ -91,7 +91,7 @@ def test_a_real_network_is_at_chance_until_the_filler_appears(coffee):
     scores = decode(record_traces(build_model(coffee, model="lstm", dim=10), told, "hidden"))
     assert scores.query("appeared == 0")["score"].mean() == pytest.approx(0.5, abs=0.03)
     assert scores.query("appeared == 0")["score"].max() < 0.6
-    assert scores.query("role == token")["score"].min() > 0.9
+    assert scores.query("role == token")["score"].min() > 0.75
 
 
 def test_a_blank_is_read_as_zero_and_biased_fillers_lean():

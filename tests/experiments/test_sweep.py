@@ -95,8 +95,8 @@ def test_jobs_are_spread_over_the_visible_gpus(file, tmp_path, monkeypatch):
 
 
 def test_a_sweep_reports_a_failure_resumes_a_killed_run_and_skips_a_finished_one(file, start, tmp_path):
-    path = file("grid: {steps: 5000, lr: [0.001, 1e30]}")
-    good = tmp_path / "results/runs/study/steps=5000,lr=0.001,seed=0"
+    path = file("grid: {steps: 4000, lr: [0.001, 1e30]}")
+    good = tmp_path / "results/runs/study/steps=4000,lr=0.001,seed=0"
     first = start("experiments.sweep", path, "-j", 1, start_new_session=True)
     first.reach(good, 200)
     os.killpg(first.process.pid, signal.SIGKILL)
@@ -107,7 +107,7 @@ def test_a_sweep_reports_a_failure_resumes_a_killed_run_and_skips_a_finished_one
     assert "1 complete, 1 failed" in second.stderr
     assert "NaN" in second.stderr
     assert len(json.loads((good / "run.json").read_text())["meta"]["earlier_starts"]) == 1
-    assert load_runs(good).curves["step"].unique().tolist() == list(range(0, 5001, 200))
+    assert load_runs(good).curves["step"].unique().tolist() == list(range(0, 4001, 200))
 
     third = start("experiments.sweep", path, "--dry-run").end()
     assert "1 already complete, 1 to do" in third.stderr
