@@ -36,7 +36,9 @@ def plot_run(folder: str | Path) -> Figure:
     return figure
 
 
-def save(figure: Figure, path: str | Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
+def save(
+    figure: Figure, path: str | Path, formats: Sequence[str] = ("png", "pdf"), *, dpi: int = 200
+) -> list[Path]:
     """Write `path` with each format's suffix, never leaving half a file, and give the paths."""
     path = Path(path)
     stem = path.stem if path.suffix[1:].lower() in _METADATA else path.name
@@ -51,7 +53,7 @@ def save(figure: Figure, path: str | Path, formats: Sequence[str] = ("png", "pdf
             replacing(written[-1]) as temporary,
             rc_context({"pdf.fonttype": 42, "svg.hashsalt": "schemasim"}),
         ):
-            figure.savefig(temporary, format=kind, dpi=200, metadata=_METADATA[kind])
+            figure.savefig(temporary, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return written
 
 

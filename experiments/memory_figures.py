@@ -39,7 +39,7 @@ def _panels(path: Path, titles: list[str], columns: int, size: tuple[float, floa
     yield axes
     for ax, title in zip(axes, titles, strict=True):
         ax.set_title(title, fontsize=10)
-    save(figure, path, ["png"])
+    save(figure, path, ["png"], dpi=120)
 
 
 def pooled(table: pd.DataFrame) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def _conditions(table: pd.DataFrame) -> str:
 
 def write_results(folders: Sequence[Path], command: str, out: Path) -> None:
     parts, table = load_parts(folders), run_table(folders)
-    drawn = [save(figure, out / name)[0] for name, figure in figures(parts)]
+    drawn = [save(figure, out / name, dpi=130)[0] for name, figure in figures(parts)]
     write_table(table, out / "runs.csv")
     cpus = {json.loads((folder / "run.json").read_text())["host"]["cpu"] for folder in folders}
     before = (
