@@ -69,3 +69,7 @@ parts:
     settings: {model: rnn, task: QSubject, steps: 60000, lr: 0.002}
   rnn-longer:
     settings: {model: rnn, steps: 300000, eval_every: 10000}
+  # Added after the RNN had failed on seen fillers, so it bears on no verdict: is the default rate to blame?
+  rnn_seen:
+    experiment: generalization
+    settings: {model: rnn, encoding: fixed, pool: 6, lr: 0.002, eval_every: 6000}
