@@ -44,6 +44,8 @@ class Run:
     step: int | None = None
     problems: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    inner: dict[str, Any] = field(default_factory=dict)
+    """The entries of the settings that are mappings, named as on a command line: `core.slots`."""
     accuracy: dict[tuple[str, str], float] = field(default_factory=dict)
     """The final result, by split and task."""
     stages: list[tuple[int, int | None, dict[str, float]]] = field(default_factory=list)
@@ -58,7 +60,7 @@ class Run:
     def fields(self) -> dict[str, Any]:
         """The facts and the settings, as one row."""
         facts = (self.name, self.experiment, self.state, "; ".join(self.problems), self.started, self.step)
-        return dict(zip(FACTS, facts, strict=True)) | self.settings
+        return dict(zip(FACTS, facts, strict=True)) | self.settings | self.inner
 
 
 def read_folders(paths: Iterable[str | Path]) -> list[Run]:
@@ -139,12 +141,18 @@ def _status(run: Run, record: dict[str, Any]) -> None:
 
 
 def _settings(run: Run, config: dict[str, Any]) -> None:
-    # Lists and mappings become text, so that every setting can be sorted and grouped by.
     run.settings = {
-        f"config_{key}" if key in FACTS else key: text(value) if isinstance(value, list | dict) else value
+        f"config_{key}" if key in FACTS else key: _flat(value)
         for key, value in config.items()
         if key != "__doc__"
     }
+    mappings = {name: value for name, value in config.items() if isinstance(value, dict)}
+    run.inner = {f"{name}.{key}": _flat(one) for name in mappings for key, one in mappings[name].items()}
+
+
+def _flat(value: Any) -> Any:
+    """Lists and mappings become text, so that every setting can be sorted and grouped by."""
+    return text(value) if isinstance(value, list | dict) else value
 
 
 def _summary(run: Run, summary: dict[str, Any]) -> None:
@@ -208,7 +216,7 @@ def select(runs: Sequence[Run], wanted: Mapping[str, Any]) -> list[Run]:
 
 
 def _matches(value: Any, wanted: Any) -> bool:
-    if text(value) == text(wanted):
+    if text(value) in (text(wanted), text([text(wanted)])):  # task=QPoet is stored as a list of one
         return True
     if isinstance(wanted, list | tuple | set | range):
         return any(_matches(value, one) for one in wanted)

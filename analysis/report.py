@@ -15,7 +15,7 @@ from analysis.errors import error_matrix
 from analysis.fit import CRITERION, HOLD
 from analysis.folders import FACTS, nearest_split, text
 from analysis.load import Runs
-from analysis.runs import dotted, main_first
+from analysis.runs import main_first
 from analysis.steps import add_rule, find_steps
 from analysis.style import PALETTE, task_colours
 from schemasim.errors import run_command
@@ -49,7 +49,7 @@ def _data(runs: Runs, criterion: float, hold: int) -> dict[str, Any]:
     entries: dict[str, dict[str, Any]] = {
         row["run"]: {
             "facts": {name: text(row.pop(name)) for name in FACTS},
-            "settings": {name: text(value) for name, value in row.items()} | dotted(row),
+            "settings": {name: text(value) for name, value in row.items()},
             "condition": condition[name],
             **{part: [] for part in ("curves", "final", "errors", "baselines", "boundaries")},
         }

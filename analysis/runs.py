@@ -1,11 +1,9 @@
 """List, filter and compare runs, showing only the settings that differ."""
 
-import json
 import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Any
@@ -23,16 +21,6 @@ _FEWEST_SHOWN = 4
 def main_first(settings: Iterable[str]) -> list[str]:
     """Put the settings that say most about a run before the rest."""
     return sorted(settings, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
-
-
-def dotted(settings: Mapping[str, Any]) -> dict[str, str]:
-    """The entries of the settings that are mappings, named as on a command line: `core.slots`."""
-    found: dict[str, str] = {}
-    for name, value in settings.items():
-        if isinstance(value, str) and value.startswith("{"):
-            with suppress(ValueError, RecursionError):
-                found |= {f"{name}.{key}": text(one) for key, one in json.loads(value).items()}
-    return found
 
 
 def main() -> None:
@@ -54,10 +42,6 @@ def main() -> None:
     )
     arguments = parser.parse_intermixed_args()
     everything = runs = read_folders(arguments.paths or [_DEFAULT])
-    inner: set[str] = set()
-    for run in runs:
-        inner |= (entries := dotted(run.settings)).keys() - run.settings.keys()
-        run.settings |= entries
     for wanted in command.filters(arguments):
         before, runs = runs, select(runs, wanted)
         if before and not runs:
@@ -82,7 +66,7 @@ def main() -> None:
 
     asked = [name for name in [*arguments.show, arguments.sort] if name and name not in FACTS]
     asked = [name for name in asked if name.partition(".")[0] != "accuracy"]
-    others = main_first(name for name in differing(runs) if name not in inner)
+    others = main_first(differing(runs))
     settings = list(dict.fromkeys([*asked, *others]))
     tasks = (
         [name for name in known if name.startswith("accuracy.")]

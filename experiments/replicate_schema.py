@@ -19,7 +19,7 @@ from experiments.schema_figures import figures
 from experiments.sweep import SWEEPS, add_options, sweep
 from schemasim.errors import run_command
 
-QUICK = ("curriculum", "curves-dnc", "curves-others", "half_trained", "small_pool", "pool")
+QUICK = ("curriculum", "curves-dnc", "curves-others", "half_trained", "small_pool")
 _STEPS = ["learned", "onset", "midpoint", "width", "rank"]
 
 

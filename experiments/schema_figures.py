@@ -14,6 +14,7 @@ from experiments.schema_claims import Parts
 from experiments.schema_paper import NETWORKS
 
 ORDERS = {"poet_first": "QPoet first", "subject_first": "QSubject first", "together": "Both from the start"}
+ALONE = {task: f"LSTM, {task} alone" for task in ("QSubject", "QPoet")}
 
 
 def _by(runs: Runs, setting: str, titles: Mapping[str, str], more: str = "") -> dict[str, Runs]:
@@ -52,7 +53,7 @@ def figures(parts: Parts) -> Iterator[tuple[str, Figure]]:
         "figure5_curriculum": (_by(parts["curriculum"], "order", ORDERS), plot_curves),
         "pool_size": (sizes, partial(_seen_and_unseen, x="pool", connect=True)),
         "order": ({title: fresh[title] for title in ("Fast Weights", "DNC")} | equal, _times),
-        "single_task": (parts["single_task"].conditions("task"), plot_curves),
+        "single_task": (_by(parts["single_task"], "task", ALONE), plot_curves),
         "curriculum_controls": (controls, plot_curves),
         "equal_weights": (equal, plot_curves),
         "errors": (errors, partial(plot_errors, errors_only=True)),

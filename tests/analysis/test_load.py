@@ -105,3 +105,14 @@ def test_choosing_and_labelling(make_run, tmp_path):
     assert list(runs.conditions("pool")) == ["pool=6", "pool=none"]
     with pytest.raises(InputError, match="did you mean model"):
         runs.where(modle="dnc")
+
+
+def test_an_entry_of_a_mapping_selects_and_groups_like_any_setting(make_run):
+    runs = load_runs([make_run(f"slots/{n}", core={"slots": n, "heads": 1}) for n in (128, 16)])
+    assert list(runs.conditions("core.slots")) == ["core.slots=16", "core.slots=128"]
+    assert runs.where(**{"core.slots": 16}).runs["core.slots"].tolist() == [16]
+
+
+def test_a_list_of_one_is_selected_as_it_was_typed(make_run):
+    runs = load_runs([make_run("one", task=["2"]), make_run("two", task=["2", "3"])])
+    assert [runs.where(task=typed).runs["run"].tolist() for typed in ("2", 2)] == [["one"], ["one"]]
