@@ -91,7 +91,7 @@ def test_a_real_network_is_at_chance_until_the_filler_appears(coffee):
     scores = decode(record_traces(build_model(coffee, model="lstm", dim=10), told, "hidden"))
     assert scores.query("appeared == 0")["score"].mean() == pytest.approx(0.5, abs=0.03)
     assert scores.query("appeared == 0")["score"].max() < 0.6
-    assert scores.query("role == token")["score"].min() > 0.75
+    assert scores.query("role == token")["score"].min() > 0.9
 
 
 def test_a_blank_is_read_as_zero_and_biased_fillers_lean():

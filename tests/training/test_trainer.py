@@ -49,7 +49,7 @@ def test_word_cores_train_on_generated_babi_and_kinship(world, task, core):
     model = build_model(data, model=core, units=16, dim=16, encoding="learned", padding="masked")
     model.layout = type(model.layout)(**vars(model.layout) | {"lengths": model.layout.lengths[-1:]})
     losses = train(model, data, steps=100, lr=0.01, progress=False).query("split == 'valid'")["loss"]
-    assert losses.iloc[-1] < 0.8 * losses.iloc[0]
+    assert losses.iloc[-1] < 0.7 * losses.iloc[0]
 
 
 @pytest.mark.backend
