@@ -23,7 +23,7 @@ class Agreement(NamedTuple):
 
 def acquisition_order(steps: pd.DataFrame) -> pd.DataFrame:
     """Give a row per task, earliest first: how many runs acquired it, when, and its mean rank."""
-    _check(steps)
+    check_one_split(steps)
     rows = []
     for task, own in steps.groupby("task", sort=False):
         reached = ~own["censored"]
@@ -36,7 +36,7 @@ def acquisition_order(steps: pd.DataFrame) -> pd.DataFrame:
 
 def order_agreement(steps: pd.DataFrame) -> Agreement:
     """Measure agreement on the tasks that every run has. Tasks that a run never acquired tie for last."""
-    _check(steps)
+    check_one_split(steps)
     ranks = steps.pivot(index="run", columns="task", values="rank").dropna(axis=1).rank(axis=1).to_numpy()
     runs, tasks = ranks.shape
     centred = ranks - (tasks + 1) / 2
@@ -51,6 +51,6 @@ def order_agreement(steps: pd.DataFrame) -> Agreement:
     return Agreement(float(observed / most), float((as_high + 1) / (RESAMPLES + 1)), runs, tasks)
 
 
-def _check(steps: pd.DataFrame) -> None:
+def check_one_split(steps: pd.DataFrame) -> None:
     if steps.duplicated(["run", "task"]).any():
         raise InputError('give the steps of one split, such as find_steps(runs, split="unseen")')

@@ -14,6 +14,7 @@ from scipy.stats import kendalltau
 
 from analysis import command
 from analysis.load import Runs, of_split
+from analysis.order import check_one_split
 from analysis.stats import bootstrap
 from analysis.steps import add_rule, find_steps
 from schemasim.episodes import World
@@ -77,8 +78,7 @@ def strength_agreement(
 
     Tasks never learned tie for last. A run that learned none has no order, and NaN.
     """
-    if steps.duplicated(["run", "task"]).any():
-        raise InputError('give the steps of one split, such as find_steps(runs, split="unseen")')
+    check_one_split(steps)
     both = steps[["run", "task", "rank"]].merge(strengths, on="task")
     taus = {
         run: kendalltau(own[predictor], -own["rank"]).statistic if own["rank"].nunique() > 1 else nan

@@ -1,7 +1,6 @@
 """Train the four word-level networks, probe their memory, and write results/memory. It can be resumed."""
 
 import argparse
-import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from analysis.probes import SLOT_TRACES, answer_bias, bias_across_runs, slot_cor
 from experiments.memory_figures import write_figures
 from experiments.memory_results import write_page
 from experiments.schema_paper import WITH_MEMORY
-from experiments.sweep import SWEEPS, add_options, sweep
+from experiments.sweep import SWEEPS, add_options, processors, sweep
 from experiments.traces import MOST_EPISODES, trace_run
 from schemasim.errors import InputError, run_command
 
@@ -89,8 +88,9 @@ def main() -> int:
     for name, table in tables.items():
         write_table(table, options.results / f"{name}.csv")
     write_figures(runs, tables, options.results)
-    cpus = {json.loads((folder / "run.json").read_text())["host"]["cpu"] for folder in plan.folders}
-    write_page(runs, tables, " ".join([parser.prog, *sys.argv[1:]]), ", ".join(sorted(cpus)), options.results)
+    write_page(
+        runs, tables, " ".join([parser.prog, *sys.argv[1:]]), processors(plan.folders), options.results
+    )
     print(options.results / "README.md")
     return 0
 

@@ -1,7 +1,6 @@
 """Replicate the schema paper, and write results/schema_learning. It can be stopped and resumed."""
 
 import argparse
-import json
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from analysis.steps import find_steps
 from analysis.style import task_colours
 from experiments.schema_claims import Parts, claims
 from experiments.schema_figures import figures
-from experiments.sweep import SWEEPS, add_options, sweep
+from experiments.sweep import SWEEPS, add_options, processors, sweep
 from schemasim.errors import run_command
 
 QUICK = ("curriculum", "curves-dnc", "curves-others", "half_trained", "small_pool")
@@ -60,10 +59,9 @@ def write_results(folders: Sequence[Path], command: str, out: Path) -> None:
     parts, table = load_parts(folders), run_table(folders)
     drawn = [save(figure, out / name, dpi=130)[0] for name, figure in figures(parts)]
     write_table(table, out / "runs.csv")
-    cpus = {json.loads((folder / "run.json").read_text())["host"]["cpu"] for folder in folders}
     before = (
         "# The schema paper's claims\n\n"
-        f"`{command}` wrote this folder from {len(folders)} runs ({', '.join(sorted(cpus))}). "
+        f"`{command}` wrote this folder from {len(folders)} runs ({processors(folders)}). "
         "[The schema paper](../../docs/schema-learning.md) gives the method and reads the results. "
         "Accuracies are on unseen fillers unless marked seen, and a task counts as learned at 0.8. "
         "Intervals are exact for shares of runs, and otherwise bootstrapped over runs."

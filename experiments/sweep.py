@@ -1,9 +1,10 @@
 """Run a YAML grid of an experiment. Finished runs are skipped and unfinished ones resumed."""
 
 import argparse
+import json
 import signal
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -62,6 +63,12 @@ def sweep(path: Path, options: argparse.Namespace) -> tuple[Plan, int]:
                 )
     console.print(f"{total - len(failed)} complete, {len(failed)} failed", *failed, sep="\n")
     return made, len(failed)
+
+
+def processors(folders: Iterable[Path]) -> str:
+    """The processors that these runs were made on, for a page of results."""
+    records = (json.loads((folder / "run.json").read_text()) for folder in folders)
+    return ", ".join(sorted({record["host"]["cpu"] for record in records}))
 
 
 def _ended(made: Plan, options: argparse.Namespace) -> Generator[Job, None, None]:
