@@ -7,6 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from schemasim.layers.gru import last_state
 from schemasim.layers.loops import Tensor
 from schemasim.layers.sentences import (
     FAR,
@@ -79,14 +80,12 @@ class WMemNN(SentenceCore):
         _, rows, width, dim = vectors.shape
         d, age = self.units, ages(rows)
         vectors = vectors * math.sqrt(dim)
-        query = _last_state(self.query_gru, vectors[:, -1], real[:, -1])
-        memory = _last_state(
-            self.story_gru, ops.reshape(vectors, (-1, width, dim)), ops.reshape(real, (-1, width))
-        )
-        tokens = ops.take(self.age_vectors, np.clip(age - 1, 0, AGES - 1), 0) + ops.zeros_like(
-            vectors[:, :, 0]
-        )
-        memory = ops.reshape(self.story_gru(ops.reshape(tokens, (-1, dim)), [memory])[0], (-1, rows, d))
+        query = last_state(self.query_gru, vectors[:, -1], real[:, -1])
+        tokens = ops.take(self.age_vectors, np.clip(age - 1, 0, AGES - 1), 0)[:, None]
+        words = ops.concatenate([vectors, tokens + ops.zeros_like(vectors[:, :, :1])], 2)
+        said = ops.concatenate([real, ops.ones_like(real[:, :, :1])], 2)
+        flat = ops.reshape(words, (-1, width + 1, dim)), ops.reshape(said, (-1, width + 1))
+        memory = ops.reshape(last_state(self.story_gru, *flat), (-1, rows, d))
         told = (present(real) * ((age > 0) & (age <= self.window)).astype("float32"))[:, None]
 
         outputs, attention = [query], []
@@ -107,11 +106,3 @@ class WMemNN(SentenceCore):
             layers = [self.narrow, self.widen, *self.keys, *self.joins, *self.relate]
             self.add_loss(self.penalty * sum(ops.sum(ops.square(layer.kernel)) for layer in layers))
         return ops.sum(pairs, 1), {"attention": ops.transpose(ops.stack(attention, 1), (0, 3, 1, 2))}
-
-
-def _last_state(gru: keras.layers.GRUCell, words: Tensor, real: Tensor) -> Tensor:
-    """The state (N, units) after the real words (N, W, D) of each sentence."""
-    state = ops.zeros((ops.shape(words)[0], gru.units))
-    for word, is_real in zip(ops.unstack(words, axis=1), ops.unstack(real, axis=1), strict=True):
-        state = ops.where(is_real[:, None], gru(word, [state])[0], state)
-    return state
