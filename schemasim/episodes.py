@@ -69,6 +69,11 @@ class World(ABC):
     def summary(self) -> list[str]:
         """The lines that `schemasim check` prints."""
 
+    @staticmethod
+    def check_count(n: int | None) -> None:
+        if n is not None and n < 0:
+            raise InputError(f"the number of episodes should be 0 or more, not {n}")
+
     def select(self, split: str, tasks: Sequence[str | int] | str | int | None) -> tuple[str, ...]:
         """Check a request, and give its tasks by full name. A number will do for `qa2` or `k3`."""
         if split not in self.splits:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from schemasim.episodes import SPLITS, Episode, World
-from schemasim.errors import InputError
 from schemasim.formats.babi import read_babi
 from schemasim.formats.catalogue import Entry
 from schemasim.formats.clutrr import read_clutrr
@@ -78,8 +77,7 @@ class PublishedWorld(World):
     def episodes(
         self, n: int | None = None, *, split: str = "train", seed: int = 0, tasks: Sequence[str] | None = None
     ) -> list[Episode]:
-        if n is not None and n < 0:
-            raise InputError(f"the number of episodes should be 0 or more, not {n}")
+        self.check_count(n)
         episodes: list[Episode] = []
         for task in self.select(split, tasks):
             if n is not None and len(episodes) >= n:

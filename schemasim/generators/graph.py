@@ -43,8 +43,7 @@ class GraphWorld(World):
     def episodes(
         self, n: int | None = None, *, split: str = "train", seed: int = 0, tasks: Sequence[str] | None = None
     ) -> list[Episode]:
-        if n is not None and n < 0:
-            raise InputError(f"the number of episodes should be 0 or more, not {n}")
+        self.check_count(n)
         stories = islice(self.stories(split, seed, tasks), 10 if n is None else n)
         return [self._episode(plot, bindings) for plot, bindings in stories]
 

@@ -8,7 +8,6 @@ from random import Random
 from typing import ClassVar, Literal
 
 from schemasim.episodes import SPLITS, Episode, World
-from schemasim.errors import InputError
 from schemasim.formats.yaml_file import Document
 from schemasim.generators.wording import Name
 from schemasim.renaming import Names
@@ -77,8 +76,7 @@ class PeopleWorld(World):
         self, n: int | None = None, *, split: str = "train", seed: int = 0, tasks: Sequence[str] | None = None
     ) -> list[Episode]:
         """The tasks share `n` equally and come one after another."""
-        if n is not None and n < 0:
-            raise InputError(f"the number of episodes should be 0 or more, not {n}")
+        self.check_count(n)
         testing = split not in ("train", "valid")
         chosen = self.select(split, tasks if testing or tasks is not None else self.training or None)
         share, extra = divmod(10 if n is None else n, len(chosen))
