@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
@@ -26,7 +27,8 @@ runs.csv has each run's settings, and scores.csv every accuracy.
 Accuracy is on the `strict` test, with every name unseen, unless a heading says otherwise. A cell is the mean
 over seeds, with each seed's score in brackets. {UNMEASURED} is not measured. A target has no verdict until
 all {SEEDS} seeds of all its tasks are measured. "Majority" is the share of the test's commonest answer, and
-"Paper" is the best of the three models with SER in the unseen-filler paper.
+"Paper" is the best of the three models with SER in the unseen-filler paper. "Steps" is the median
+length of a run, which on bAbI ends once validation accuracy is 0.999.
 """
 
 
@@ -74,17 +76,27 @@ def _paper(task: str) -> str:
     return f"{REPORTED.xs('ser', axis=1, level=1).loc[task].max():.3f}" if task in REPORTED.index else ""
 
 
-def _ablations(scores: Scores, cells: Sequence[Cell]) -> Iterator[list[str]]:
-    for cell in cells:
-        if cell.part.startswith(("without_", "rescue")):
+def _ablations(scores: Scores, replication: Replication, parts: str) -> Iterator[list[str]]:
+    def steps(cell: Cell) -> str:
+        runs = replication.runs(cell)
+        return f"{median(run.steps for run in runs):,.0f}" if runs else UNMEASURED
+
+    whole = {(c.part, c.point.get("task")): c for c in replication.cells if c.part in ("babi", "kinship")}
+    for cell in replication.cells:
+        if cell.part.startswith(parts):
             condition = ", ".join(f"{key}={value}" for key, value in cell.point.items() if key != "task")
-            part, task = ("babi", f"qa{cell.point['task']}") if "task" in cell.point else ("kinship", "k3")
-            found = scores.cell(cell.part, task, condition=condition)
-            yield [cell.part, condition, task, found, scores.cell(part, task), scores.majority(part, task)]
+            number = cell.point.get("task")
+            part, tasks = ("babi", [f"qa{number}"]) if number else ("kinship", ["k3", "k4", "k6"])
+            for task in tasks:
+                yield [
+                    *(condition, task, scores.cell(cell.part, task, condition=condition), steps(cell)),
+                    *(scores.cell(part, task), steps(whole[part, number])),
+                    *(scores.cell("blind", task), scores.majority(part, task)),
+                ]
 
 
 def _sections(
-    s: Scores, cells: Sequence[Cell]
+    s: Scores, replication: Replication
 ) -> Iterator[tuple[str, list[str], Sequence[Sequence[object]]]]:
     yield "Targets", ["Test", "Target", "Measured", "Verdict"], list(targets(s))
     yield (
@@ -134,11 +146,18 @@ def _sections(
         ["Task", "As in training", "Twice the people", "Twice the length"],
         [[t, *(s.cell("generated", t, split) for split in larger)] for t in TASKS],
     )
-    yield (
-        "Ablations, and the same idea in other cores",
-        ["Part", "Settings", "Task", "Accuracy", "The whole binder", "Majority"],
-        list(_ablations(s, cells)),
-    )
+    header = [
+        "Settings",
+        "Task",
+        "Accuracy",
+        "Steps",
+        "The whole binder",
+        "Its steps",
+        "Name-blind",
+        "Majority",
+    ]
+    yield "Ablations", header, list(_ablations(s, replication, "without_"))
+    yield "Other cores, with and without a matched start", header, list(_ablations(s, replication, "rescue"))
 
 
 def write_results(replication: Replication, results: Path) -> None:
@@ -147,7 +166,7 @@ def write_results(replication: Replication, results: Path) -> None:
     write_table(table, results / "scores.csv")
     runs = sum(len(cell.seeds) for cell in replication.cells)
     text = _INTRODUCTION.format(done=len(entries), runs=runs, spent=spent(entries))
-    for title, header, rows in _sections(Scores(table), replication.cells):
+    for title, header, rows in _sections(Scores(table), replication):
         text += f"\n## {title}\n\n{markdown_table(header, rows)}"
     write_text(results / "README.md", text)
 

@@ -19,6 +19,12 @@ parts:
   generated:
     settings: {published: tasks_1-20_v1-2.tar.gz, larger: true, eval_every: 1000}
     grid: {task: *tasks, seed: 0}
+  without_computed:
+    settings: *babi
+    grid: {task: [2, 13], core.computed: false, core.matched: [true, false]}
+  without_latest:
+    settings: *babi
+    grid: {task: 2, core.softmax: true}
   without_matched:
     settings: *babi
     grid: {task: [2, 12], core.matched: false}
@@ -38,11 +44,11 @@ parts:
     settings: *babi
     grid: {task: 12, redraw: never}
   without_walk:
-    settings: {world: kinship, task: [2, 3], steps: 4000, eval_every: 2000, criterion: null}
+    settings: {world: kinship, task: [2, 3, 4, 6], tasks: [k2, k3], steps: 4000, eval_every: 2000, criterion: null}
     grid: {core.walk: 0}
   rescue:
-    settings: {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000}
-    grid: {task: 12, model: [entnet, wmemnn], core.matched: [false, true]}
+    settings: {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000, eval_every: 1000}
+    grid: {task: [12, 2], model: [entnet, wmemnn, ut], core.matched: [false, true]}
   ceiling:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
     grid: {task: *tasks, seed: 0}

@@ -10,6 +10,7 @@ from keras import ops
 from schemasim.layers.loops import Tensor
 from schemasim.layers.roles import ROLES, Walk, echoes, matches, roles_of
 from schemasim.layers.sentences import (
+    FAR,
     Linear,
     MaskEncoder,
     Norm,
@@ -18,6 +19,7 @@ from schemasim.layers.sentences import (
     counts,
     join_heads,
     present,
+    sinusoids,
     sizes,
     split_heads,
     switches,
@@ -56,17 +58,20 @@ class Think(keras.layers.Layer):
 class Hop(keras.layers.Layer):
     """Rows attend to earlier ones, by content and by the fillers that they share."""
 
-    def __init__(self, units: int, heads: int, matched: bool, summing: bool) -> None:
+    def __init__(
+        self, units: int, heads: int, matched: bool, summing: bool, computed: bool, softmax: bool
+    ) -> None:
         super().__init__()
-        self.heads, inner = heads, heads * -(-units // heads)
+        self.heads, self.softmax, inner = heads, softmax, heads * -(-units // heads)
         self.norm, self.query = Norm(units), Linear(units, inner, bias=False)
         self.key, self.value = Linear(units, inner, bias=False), Linear(units, inner)
-        self.key.kernel.assign(self.query.kernel * CONTENT_SCALE)
-        self.query.kernel.assign(self.key.kernel)
+        if computed or matched:
+            self.key.kernel.assign(self.query.kernel * (CONTENT_SCALE if computed else 1))
+            self.query.kernel.assign(self.key.kernel)
         self.join, self.think = Linear(inner, units, bias=False), Think(units)
         # Of four heads, three start by looking for a shared filler, and one of those starts as a sum.
         head = np.arange(heads) % 4
-        looks = (head < 3) * matched * SHARPNESS / GATE_SCALE
+        looks = (head < 3) * (matched and computed) * SHARPNESS / GATE_SCALE
         self.sharing = self.add_weight((heads * (ROLES**2 + 1),), "zeros", name="sharing")
         self.sharing.assign(np.outer(looks, [1] * ROLES**2 + [-1]).ravel())
         self.erase = self.add_weight((heads,), "zeros", name="erase")
@@ -86,7 +91,11 @@ class Hop(keras.layers.Layer):
         scores = ops.einsum("bhif,bhjf->bhij", q / math.sqrt(q.shape[-1]), k)
         scores += ops.einsum("hc,bcij->bhij", sharing[:, :-1], shared)
         scores += (sharing[:, -1:] * named[:, None])[..., None]
-        weights = latest(ops.sigmoid(scores) * allowed, ops.sigmoid(GATE_SCALE * self.erase)[:, None, None])
+        if self.softmax:
+            weights = ops.softmax(scores - FAR * (1 - allowed)) * allowed
+        else:
+            erase = ops.sigmoid(GATE_SCALE * self.erase)[:, None, None]
+            weights = latest(ops.sigmoid(scores) * allowed, erase)
         return self.think(x + self.join(join_heads(ops.matmul(weights, v)))), weights
 
 
@@ -98,6 +107,9 @@ class Binder(SentenceCore):
     `matched` starts most heads as tests for a shared filler, and `summing` starts some as sums over all
     matches instead of the latest. With `echo`, a sentence knows which of the query's words it holds.
     With `carry`, a sentence without fillers may take the previous one's.
+    Without `computed`, no test for a shared filler is given: identities are added to the sentences, and
+    `matched` decides only whether keys start as copies of queries. With `softmax`, attention is the usual
+    one, over sentences that carry their positions.
     With `walk` above 0 there is no attention: the query follows chains of up to that many sentences
     from its first filler to its second. The trace has the query's `attention` (B, S, steps + hops, heads),
     or with `walk` how much each sentence was `visited` (B, S).
@@ -112,6 +124,8 @@ class Binder(SentenceCore):
     echo: bool
     carry: bool
     summing: bool
+    computed: bool
+    softmax: bool
 
     def __init__(
         self,
@@ -124,12 +138,15 @@ class Binder(SentenceCore):
         echo: bool = True,
         carry: bool = True,
         summing: bool = True,
+        computed: bool = True,
+        softmax: bool = False,
         **kwargs: Any,
     ) -> None:
         options = sizes(units=units, heads=heads, hops=hops) | counts(steps=steps, walk=walk)
-        super().__init__(
-            options | switches(matched=matched, echo=echo, carry=carry, summing=summing), **kwargs
-        )
+        options |= switches(matched=matched, echo=echo, carry=carry, summing=summing)
+        super().__init__(options | switches(computed=computed, softmax=softmax), **kwargs)
+        if walk and (softmax or not computed):
+            raise ValueError("walk has no attention, so it takes neither softmax nor computed=False")
 
     def output_width(self, dim: int) -> int:
         return Walk.WIDTH if self.walk else self.units + dim // 2
@@ -142,10 +159,14 @@ class Binder(SentenceCore):
         if self.walk:
             self.walker = Walk(d, self.walk)
             return
-        self.stages = [Hop(d, self.heads, self.matched, self.summing) for _ in range(self.steps + self.hops)]
+        kinds = self.matched, self.summing, self.computed, self.softmax
+        self.stages = [Hop(d, self.heads, *kinds) for _ in range(self.steps + self.hops)]
         self.copied = Linear(d, self.heads * ROLES, "zeros")
         if self.carry:
             self.carried = Linear(d, 1, "zeros")
+        if not self.computed:
+            self.identities = self.add_weight((ROLES, dim // 2, d), "zeros", name="identities")
+            self.identities.assign(keras.initializers.RandomNormal(0, 1)((dim // 2, d)) + self.identities)
 
     def read(self, vectors: Tensor, real: Tensor, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
         rows, cut = vectors.shape[1], vectors.shape[-1] - vectors.shape[-1] // 2
@@ -162,6 +183,10 @@ class Binder(SentenceCore):
             gate = may * ops.sigmoid(self.carried(x)[..., 0] + 1)
             roles, named = roles + gate[:, None, :, None] * _previous(roles), named + gate**3
         shared = matches(roles)
+        if not self.computed:
+            x, shared = x + ops.einsum("brsf,rfu->bsu", roles, self.identities), ops.zeros_like(shared)
+        if self.softmax:
+            x += sinusoids(ages(rows), self.units)
         allowed = present(real)[:, None, None] * np.tril(np.ones((rows, rows), "float32"), -1)
 
         attention = []

@@ -5,7 +5,7 @@ import pytest
 from keras import ops
 
 from schemasim import Dataset, build_model, load_world, record_traces, train
-from schemasim.layers.binder import latest
+from schemasim.layers.binder import Binder, latest
 from schemasim.layers.roles import echoes, matches, roles_of
 
 pytestmark = pytest.mark.backend
@@ -52,6 +52,14 @@ def test_the_walk_visits_the_chain_and_not_the_noise():
     ]
     visited = record_traces(model, noisy)["visited"]
     np.testing.assert_allclose(visited[:, -5:], [[1, 1, 1, 0, 0]] * len(noisy), atol=0.01)
+
+
+@pytest.mark.parametrize(("computed", "moved"), [(True, False), (False, True)])
+def test_only_without_the_computed_test_does_the_state_depend_on_who_is_who(computed, moved):
+    core, story = Binder(8, computed=computed), np.random.default_rng(0).normal(size=(1, 3, 2, 8))
+    renamed = story * [1, 1, 1, 1, -1, -1, -1, -1]
+    a, b = (core(one.astype("float32"), np.ones((1, 3, 2), bool))[:, :8] for one in (story, renamed))
+    assert np.allclose(a, b, atol=1e-4) != moved
 
 
 def test_it_learns_a_task_that_cannot_be_done_without_telling_new_names_apart():

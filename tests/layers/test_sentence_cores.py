@@ -138,9 +138,9 @@ def test_the_core_follows_its_equations_however_it_is_padded(name):
     np.testing.assert_allclose(backend.compiled(core.call)(*padded(lines, 7, 5))[0], expected, atol=3e-4)
 
 
-@pytest.mark.parametrize("walk", [0, 5])
-def test_the_binder_ignores_padding(walk):
-    core, lines = prepared(Binder(8, walk=walk))
+@pytest.mark.parametrize("options", [{}, {"walk": 5}, {"computed": False, "softmax": True}], ids=str)
+def test_the_binder_ignores_padding(options):
+    core, lines = prepared(Binder(8, **options))
     ann, bob, cy = np.eye(3)
     for line, names in zip(lines, [(ann, bob), (bob, cy), (), (ann, cy)], strict=True):
         line[:, 3:] = 0
@@ -152,25 +152,28 @@ def test_the_binder_ignores_padding(walk):
 
 def gradients(core, lines, loss):
     def objective(weights):
-        with keras.StatelessScope(list(zip(core.weights, weights, strict=True)), collect_losses=True):
+        pairs = list(zip(core.trainable_weights, weights, strict=True))
+        with keras.StatelessScope(pairs, collect_losses=True):
             return loss(core(*padded(lines, 6), training=True)[0]), 0.0
 
-    weights = [ops.convert_to_tensor(weight) for weight in core.get_weights()]
+    weights = [ops.convert_to_tensor(weight.numpy()) for weight in core.trainable_weights]
     return backend.compiled(lambda values: backend.with_gradient(objective, values)[2])(weights)
 
 
-def test_entnets_own_gradient_is_the_slope_of_its_equations():
-    core, lines = prepared(EntNet(DIM, slots=3))
+@pytest.mark.parametrize("name", ["entnet", "wmemnn"])
+def test_a_written_out_gradient_is_the_slope_of_the_equations(name):
+    reference, make = CORES[name]
+    core, lines = prepared(make())
     rng = np.random.default_rng(1)
-    upstream = rng.normal(size=DIM).astype("float32")
+    upstream = rng.normal(size=core.output_width(DIM)).astype("float32")
     found = gradients(core, lines, lambda state: ops.sum(state * upstream))
-    for weight, gradient in zip(core.weights, found, strict=True):
+    for weight, gradient in zip(core.trainable_weights, found, strict=True):
         start, direction, ends = value(weight), rng.normal(size=weight.shape), []
-        for step in (1e-3, -1e-3):
+        for step in (1e-4, -1e-4):
             weight.assign(start + step * direction)
-            ends.append(entnet(core, lines) @ upstream)
+            ends.append(reference(core, lines) @ upstream)
         weight.assign(start)
-        slope = (ends[0] - ends[1]) / 2e-3
+        slope = (ends[0] - ends[1]) / 2e-4
         assert np.sum(np.asarray(gradient) * direction) == pytest.approx(slope, rel=0.02, abs=1e-3), weight
 
 
