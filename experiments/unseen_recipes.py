@@ -13,11 +13,20 @@ COMMON = {
     "eval_every": 500,
 }
 RECIPES: dict[str, dict[str, Any]] = {
-    "entnet": {"units": 48, "dim": 48, "lr": 1e-2, "core": {"slots": 10}},
+    "entnet": {"units": 48, "dim": 48, "lr": 1e-2, "steps": 12_000, "core": {"slots": 10}},
     "wmemnn": {"units": 32, "dim": 32, "lr": 5e-3, "core": {"relation": 64}},
     "ut": {"units": 64, "dim": 64},
     "binder": {"units": 32, "dim": 32, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
 }
+_LONG = {"brevity": 1, "eval_every": 1000}
+_LONGER = {"brevity": 2, "eval_every": 1000}
+BY_TASK: dict[str, dict[str, dict[str, Any]]] = {
+    "qa2": {"entnet": _LONG, "wmemnn": _LONGER, "ut": _LONGER},
+    "qa3": {"entnet": _LONGER, "wmemnn": _LONGER, "ut": _LONGER},
+    "qa7": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
+    "qa8": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
+}
+"""Changes for a task with long stories, when it is trained alone. Short stories teach more, and cost less."""
 
 _EPOCH = 282
 """Batches of 32 in bAbI's 9,000 training episodes."""

@@ -9,8 +9,9 @@ parts:
       task: &tasks [1, 2, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 20]
       model: &models [ut, entnet, wmemnn]
       encoding: [learned, ser]
+  # Without names there is little to learn, so these runs are short.
   babi_blind:
-    settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true}
+    settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true, steps: 2000}
     grid: {task: *tasks, model: *models}
   babi_glove:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: glove, vectors: glove.6B.50d.txt}
