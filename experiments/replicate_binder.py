@@ -86,12 +86,12 @@ def _ablations(scores: Scores, replication: Replication, parts: str) -> Iterator
         if cell.part.startswith(parts):
             condition = ", ".join(f"{key}={value}" for key, value in cell.point.items() if key != "task")
             number = cell.point.get("task")
-            part, tasks = ("babi", [f"qa{number}"]) if number else ("kinship", ["k3", "k4", "k6"])
+            part, tasks = ("babi", [f"qa{number}"]) if number else ("kinship", ["k4", "k6", "k10"])
             for task in tasks:
                 yield [
                     *(condition, task, scores.cell(cell.part, task, condition=condition), steps(cell)),
                     *(scores.cell(part, task), steps(whole[part, number])),
-                    *(scores.cell("blind", task), scores.majority(part, task)),
+                    *(scores.cell("blind" if number else "blind_kinship", task), scores.majority(part, task)),
                 ]
 
 
@@ -109,11 +109,12 @@ def _sections(
     )
     yield (
         "Kinship, trained on k2 and k3",
-        ["Task", "Generated stories", "Majority", "UFG-CLUTRR's unseen test", "Paper"],
+        ["Task", "Generated stories", "Name-blind", "Majority", "UFG-CLUTRR's unseen test", "Paper"],
         [
             [
                 t,
                 s.cell("kinship", t),
+                s.cell("blind_kinship", t),
                 s.majority("kinship", t),
                 s.cell("kinship", t, "published_unseen_released"),
                 _paper(t),

@@ -11,7 +11,7 @@ parts:
     grid:
       task: &tasks [1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 20]
   kinship:
-    settings:
+    settings: &kinship
       {world: kinship, tasks: [k2, k3], published: ufg-clutrr.tar.gz, core.walk: 10, steps: 4000, eval_every: 2000, criterion: null}
   coffee_shop:
     settings: {world: coffee_shop}
@@ -44,7 +44,7 @@ parts:
     settings: *babi
     grid: {task: 12, redraw: never}
   without_walk:
-    settings: {world: kinship, task: [2, 3, 4, 6], tasks: [k2, k3], steps: 4000, eval_every: 2000, criterion: null}
+    settings: *kinship
     grid: {core.walk: 0}
   rescue:
     settings: {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000, eval_every: 1000}
@@ -55,3 +55,6 @@ parts:
   blind:
     settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true}
     grid: {task: *tasks, seed: 0}
+  blind_kinship:
+    settings: *kinship
+    grid: {core.walk: 0, name_blind: true, seed: 0}
