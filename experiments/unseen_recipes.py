@@ -22,7 +22,11 @@ _LONG = {"brevity": 1, "eval_every": 1000}
 _LONGER = {"brevity": 2, "eval_every": 1000}
 BY_TASK: dict[str, dict[str, dict[str, Any]]] = {
     "qa2": {"entnet": _LONG, "wmemnn": _LONGER, "ut": _LONGER},
-    "qa3": {"entnet": _LONGER, "wmemnn": _LONGER, "ut": _LONGER},
+    "qa3": {
+        "entnet": _LONGER,
+        "wmemnn": _LONGER,
+        "ut": _LONGER | {"steps": 14_000, "eval_every": 2000},
+    },
     "qa7": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
     "qa8": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
 }

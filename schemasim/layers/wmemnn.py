@@ -77,6 +77,8 @@ class WMemNN(SentenceCore):
             self.keys[0].kernel.assign(np.tile(np.eye(d, dtype="float32"), self.heads))
 
     def read(self, vectors: Tensor, real: Tensor, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
+        forgotten = max(vectors.shape[1] - 1 - self.window, 0)
+        vectors, real = vectors[:, forgotten:], real[:, forgotten:]
         _, rows, width, dim = vectors.shape
         d, age = self.units, ages(rows)
         vectors = vectors * math.sqrt(dim)
@@ -86,7 +88,7 @@ class WMemNN(SentenceCore):
         said = ops.concatenate([real, ops.ones_like(real[:, :, :1])], 2)
         flat = ops.reshape(words, (-1, width + 1, dim)), ops.reshape(said, (-1, width + 1))
         memory = ops.reshape(last_state(self.story_gru, *flat), (-1, rows, d))
-        told = (present(real) * ((age > 0) & (age <= self.window)).astype("float32"))[:, None]
+        told = (present(real) * (age > 0).astype("float32"))[:, None]
 
         outputs, attention = [query], []
         for key, join in zip(self.keys, self.joins, strict=True):
@@ -105,4 +107,5 @@ class WMemNN(SentenceCore):
         if self.penalty and training:
             layers = [self.narrow, self.widen, *self.keys, *self.joins, *self.relate]
             self.add_loss(self.penalty * sum(ops.sum(ops.square(layer.kernel)) for layer in layers))
-        return ops.sum(pairs, 1), {"attention": ops.transpose(ops.stack(attention, 1), (0, 3, 1, 2))}
+        by_row = ops.transpose(ops.stack(attention, 1), (0, 3, 1, 2))
+        return ops.sum(pairs, 1), {"attention": ops.pad(by_row, [(0, 0), (forgotten, 0), (0, 0), (0, 0)])}
