@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,10 @@ def with_intervals(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.assign(low=[one.low for one in found], high=[one.high for one in found])
 
 
+def _score(row: Any) -> str:
+    return f"{row.accuracy:.3f}{'†' * row.restarted} <sub>{row.low:.2f}–{row.high:.2f}</sub>"
+
+
 def _table(scores: pd.DataFrame, tasks: Sequence[str], columns: Sequence[tuple[str, str, str]]) -> str:
     found = {tuple(getattr(row, key) for key in _KEYS): row for row in scores.itertuples()}
     lines = []
@@ -56,9 +61,7 @@ def _table(scores: pd.DataFrame, tasks: Sequence[str], columns: Sequence[tuple[s
             rows = [found.get((one, model, encoding, split)) for one in (tasks if task == "mean" else [task])]
             ours = UNMEASURED
             if known := [row for row in rows if row is not None] if None not in rows else []:
-                ours = f"{np.mean([row.accuracy for row in known]):.3f}"
-                if task != "mean":
-                    ours += f"{'†' * known[0].restarted} <sub>{known[0].low:.2f}–{known[0].high:.2f}</sub>"
+                ours = f"{np.mean([row.accuracy for row in known]):.3f}" if task == "mean" else _score(*known)
             if paper is not None and set(tasks) <= set(paper.index):
                 ours += f" [{paper[list(tasks)].mean() if task == 'mean' else paper[task]:.3f}]"
             line.append(ours)
@@ -87,11 +90,20 @@ def _tables(scores: pd.DataFrame) -> str:
         for test, split in tests.items():
             columns = [(model, "learned", split) for model in MODELS]
             columns += [("ut", "glove", split), ("ut", "bert", split), *((m, "ser", split) for m in MODELS)]
+            columns += [("ut", "blind", split)]
             text += f"\n### {name}: unseen names, `{test}` (Tables {plain} and {ser})\n\n"
             text += _table(main, tasks, columns)
-    text += "\n### Crowd-written CLUTRR (data_089907f8): UT with SER, unseen names\n\n"
-    lengths = [f"k{k}" for k in range(2, 11)]
-    return text + _table(scores[scores["part"] == "crowd_written"], lengths, [("ut", "ser", "unseen")])
+    return text + _crowd_written(scores[scores["part"] == "crowd_written"])
+
+
+def _crowd_written(scores: pd.DataFrame) -> str:
+    text = "\n### Crowd-written CLUTRR (data_089907f8): UT with SER, trained on k2 and k3\n\n"
+    if scores.empty:
+        return text + "Not measured.\n"
+    majority = scores.groupby("task")["majority"].max()
+    unseen = scores[scores["split"] == "unseen"].sort_values("task", key=lambda k: k.str[1:].astype(int))
+    rows = [[row.task, row.n, _score(row), f"{majority[row.task]:.3f}"] for row in unseen.itertuples()]
+    return text + markdown_table(["Task", "Stories", "Unseen names", "Commonest answer"], rows)
 
 
 def _attention(table: pd.DataFrame, results: Path) -> str:

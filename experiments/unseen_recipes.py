@@ -14,19 +14,22 @@ COMMON = {
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "entnet": {"units": 48, "dim": 48, "lr": 1e-2, "steps": 12_000, "core": {"slots": 10}},
-    "wmemnn": {"units": 32, "dim": 32, "lr": 5e-3, "core": {"relation": 64}},
+    "wmemnn": {"units": 32, "dim": 32, "lr": 2e-3, "steps": 7000, "core": {"relation": 64}},
     "ut": {"units": 64, "dim": 64},
     "binder": {"units": 32, "dim": 32, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
 }
+REDRAWN: dict[str, dict[str, Any]] = {"entnet": {"lr": 3e-3}}
+"""Changes for redrawn names. At its usual rate, EntNet never learns to tell them apart."""
 _LONG = {"brevity": 1, "eval_every": 1000}
 _LONGER = {"brevity": 2, "eval_every": 1000}
 BY_TASK: dict[str, dict[str, dict[str, Any]]] = {
-    "qa2": {"entnet": _LONG, "wmemnn": _LONGER, "ut": _LONGER},
+    "qa2": {"entnet": _LONG, "wmemnn": _LONGER | {"lr": 5e-3, "steps": 6000}, "ut": _LONGER},
     "qa3": {
         "entnet": _LONGER,
-        "wmemnn": _LONGER,
-        "ut": _LONGER | {"steps": 14_000, "eval_every": 2000},
+        "wmemnn": _LONGER | {"core": {"window": 30}},
+        "ut": _LONGER | {"steps": 14_000, "eval_every": 2000, "weight_decay": 0.15, "core": {"steps": 4}},
     },
+    "qa6": {"wmemnn": _LONG},
     "qa7": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
     "qa8": dict.fromkeys(("entnet", "wmemnn", "ut"), _LONG),
 }

@@ -47,8 +47,11 @@ parts:
     settings: *kinship
     grid: {core.walk: 0}
   rescue:
-    settings: {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000, eval_every: 1000}
-    grid: {task: [12, 2], model: [entnet, wmemnn, ut], core.matched: [false, true]}
+    settings: &rescue {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000, eval_every: 1000}
+    grid: {task: 1, model: [entnet, wmemnn], core.matched: [false, true]}
+  rescue_ut:
+    settings: *rescue
+    grid: {task: 2, model: ut, core.matched: [false, true]}
   ceiling:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
     grid: {task: *tasks, seed: 0}
