@@ -170,7 +170,9 @@ def build_model(data: Dataset, *, seed: int = 0, **options: Any) -> BindingModel
     if settings.readout == "cosine":
         readout = CosineReadout(encoding.width)
     else:
-        readout = ClassifierReadout(len(lexicon.words) + len(lexicon.fillers))
+        met = {name for episode in data.train for name in episode.fillers}
+        untrained = [name not in met for name in lexicon.fillers]
+        readout = ClassifierReadout(len(lexicon.words) + len(lexicon.fillers), untrained)
     return BindingModel(encoding, core, readout, lexicon, layout, data.slots)
 
 

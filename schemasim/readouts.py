@@ -1,5 +1,6 @@
 """From a core's last state to a score for each candidate in the episode's table, and a loss."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -40,13 +41,28 @@ class CosineReadout(keras.layers.Dense):
 
 @keras.saving.register_keras_serializable("schemasim")
 class ClassifierReadout(keras.layers.Dense):
-    """One logit for each word and each filler of the lexicon."""
+    """One logit for each word and each filler of the lexicon.
+
+    `untrained` says which fillers training never meets. Their weights stay random and would often give
+    the highest logit, so they score as the least likely word does.
+    """
+
+    def __init__(self, units: int, untrained: Sequence[bool] = (), **kwargs: Any) -> None:
+        super().__init__(units, **kwargs)
+        self.untrained = tuple(untrained)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"untrained": self.untrained}
 
     def scores(self, output: Tensor, table: Tensor, fillers: Tensor) -> Tensor:
         words = table.shape[1] - fillers.shape[1]
         if not fillers.shape[1]:
             return output
-        return ops.concatenate([output[:, :words], ops.take_along_axis(output, words + fillers, 1)], 1)
+        slots = ops.take_along_axis(output, words + fillers, 1)
+        if any(self.untrained):
+            barred = ops.take(ops.convert_to_tensor(self.untrained, "bool"), fillers)
+            slots = ops.where(barred, ops.stop_gradient(ops.min(output[:, :words], 1, keepdims=True)), slots)
+        return ops.concatenate([output[:, :words], slots], 1)
 
     def loss(self, output: Tensor, table: Tensor, scores: Tensor, answer: Tensor, learned: bool) -> Tensor:
         return _cross_entropy(scores, answer)

@@ -56,6 +56,15 @@ def test_it_is_an_ordinary_keras_model(coffee):
     assert np.mean(right) > 0.7
 
 
+def test_a_classifier_never_answers_with_a_filler_that_training_did_not_meet(coffee, tmp_path):
+    model = build_model(coffee, model="rnn", encoding="learned", readout="classifier", units=4)
+    words, met = len(model.lexicon.words), {name for one in coffee.train for name in one.fillers}
+    model.readout.bias.assign([0] * words + [50 if name in met else 99 for name in model.lexicon.fillers])
+    model.save(tmp_path / "model.keras")
+    answers = set(load_model(tmp_path).answer(coffee.tests["unseen"]))
+    assert answers & met and answers <= {*met, *model.lexicon.words}
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

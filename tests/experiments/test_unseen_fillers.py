@@ -26,6 +26,16 @@ def test_the_defaults_follow_the_model_and_the_answers():
     )
 
 
+def test_a_recipe_follows_the_task_and_the_encoding_unless_the_user_says_otherwise():
+    def resolved(**given):
+        found = experiment.resolve([], {"model": "entnet"} | given)[0]
+        return found.brevity, found.lr
+
+    assert resolved(task=2) == (1, 1e-2)
+    assert resolved(task=[1, 2], encoding="ser") == (0, 3e-3)
+    assert resolved(task=2, encoding="ser", brevity=0, lr=0.5) == (0, 0.5)
+
+
 @pytest.mark.parametrize("name", ["unseen_fillers", "binder"])
 def test_every_cell_of_a_replication_has_valid_settings(name, tmp_path):
     cells = Replication(name, parser_of("", "").parse_args(["--results", str(tmp_path)])).cells
