@@ -74,6 +74,11 @@ class Dataset:
     def everything(self) -> list[Episode]:
         return [*self.train, *(episode for split in self.tests.values() for episode in split)]
 
+    def untrained(self, fillers: Iterable[str]) -> list[bool]:
+        """For each of the fillers, whether no training episode has it."""
+        met = {name for episode in self.train for name in episode.fillers}
+        return [name not in met for name in fillers]
+
     def digest(self) -> str:
         """A fingerprint of every episode's words."""
         words = [(episode.story, episode.query, episode.answer) for episode in self.everything()]

@@ -170,8 +170,7 @@ def build_model(data: Dataset, *, seed: int = 0, **options: Any) -> BindingModel
     if settings.readout == "cosine":
         readout = CosineReadout(encoding.width)
     else:
-        met = {name for episode in data.train for name in episode.fillers}
-        untrained = [name not in met for name in lexicon.fillers]
+        untrained = data.untrained(lexicon.fillers)
         readout = ClassifierReadout(len(lexicon.words) + len(lexicon.fillers), untrained)
     return BindingModel(encoding, core, readout, lexicon, layout, data.slots)
 

@@ -1,5 +1,6 @@
 """The compiled program: many optimiser steps in one call, as a pure function of the state."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -71,14 +72,31 @@ def adam(state: State, gradient: Tensor, decayed: Tensor, settings: TrainingSett
     return State(state.weights - rate * change, mean, variance, state.step + 1, state.others)
 
 
+def _decayed(model: BindingModel, untrained: Sequence[bool]) -> np.ndarray:
+    """1 (P,) for the weights of matrices, but not for the vectors of `untrained` fillers.
+
+    Decay alone would shrink those to zero, and unseen names could then not be told apart at all.
+    """
+    encoding, masks = model.encoding, []
+    for variable in model.trainable_variables:
+        masks.append(np.full(variable.shape, variable.ndim > 1, "float32"))
+        if variable is encoding.vectors and not (encoding.blind or encoding.all_redrawn):
+            masks[-1][encoding.words + np.flatnonzero(untrained)] = 0
+    return np.concatenate([mask.ravel() for mask in masks])
+
+
 class Program:
     """`advance` and `assess`, compiled for the shapes of one model and shared by its replicates."""
 
-    def __init__(self, model: BindingModel, settings: TrainingSettings, replicated: bool = False) -> None:
+    def __init__(
+        self,
+        model: BindingModel,
+        settings: TrainingSettings,
+        replicated: bool = False,
+        untrained: Sequence[bool] = (),
+    ) -> None:
         self.model, self.settings = model, settings
-        self.decayed = np.concatenate(
-            [np.full(np.prod(v.shape, dtype=int), v.ndim > 1, "float32") for v in model.trainable_variables]
-        )
+        self.decayed = _decayed(model, untrained)
         self.advance = backend.compiled(backend.vectorised(self._advance) if replicated else self._advance)
         self.assess = backend.compiled(self._assess)
 

@@ -44,7 +44,7 @@ class Trainer:
         self.learners, self.settings = learners, settings
         self.curriculum = Curriculum(settings, data)
         model = learners[0].model
-        self.program = Program(model, settings, replicated=len(learners) > 1)
+        self.program = Program(model, settings, len(learners) > 1, data.untrained(model.lexicon.fillers))
         self.sampler, self.evaluator = Sampler(data, model, settings), Evaluator(data, model)
 
     def run(self, evaluated: Callable[[Learner], None], advanced: Callable[[], None] = lambda: None) -> None:

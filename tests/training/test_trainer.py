@@ -83,3 +83,13 @@ def test_replicates_on_tensorflow_are_refused(coffee):
     learners = [Learner.new(build_model(coffee, seed=seed), seed) for seed in range(2)]
     with pytest.raises(InputError, match="replicates need JAX"):
         Trainer(learners, coffee, TrainingSettings())
+
+
+def test_weight_decay_leaves_the_vectors_of_unseen_fillers_alone(coffee):
+    model = build_model(coffee, model="rnn", encoding="learned", units=4, dim=4)
+    before = model.encoding.vectors.numpy()[len(model.lexicon.words) :]
+    train(model, coffee, steps=5, lr=0.1, weight_decay=1, progress=False)
+    after = model.encoding.vectors.numpy()[len(model.lexicon.words) :]
+    met = {name for one in coffee.train for name in one.fillers}
+    assert (before != after).any(1).tolist() == [name in met for name in model.lexicon.fillers]
+    assert (before == after).any()
