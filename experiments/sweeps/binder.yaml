@@ -48,7 +48,7 @@ parts:
     grid: {core.walk: 0}
   rescue:
     settings: &rescue {data: tasks_1-20_v1-2.tar.gz, redraw: episode, steps: 3000, eval_every: 1000}
-    grid: {task: 1, model: [entnet, wmemnn], core.matched: [false, true]}
+    grid: {task: [1, 12], model: [entnet, wmemnn], core.matched: [false, true]}
   rescue_ut:
     settings: *rescue
     grid: {task: 2, model: ut, core.matched: [false, true]}
