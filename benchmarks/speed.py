@@ -98,7 +98,8 @@ def replicates(options: argparse.Namespace) -> Iterator[Row]:
 
 def sentences(options: argparse.Namespace) -> Iterator[Row]:
     for core in ("entnet", "wmemnn", "ut"):
-        given = {"world": "babi", "task": 2, "model": core, "data": options.babi}
+        # An epoch has every story once, so short ones must not be favoured as the recipes do.
+        given = {"world": "babi", "task": 2, "model": core, "data": options.babi, "brevity": 0}
         common = {"experiment": "unseen_fillers", "given": given}
         entries: dict[str, Entry] = {
             "plain Keras": ("keras_padded", common | {"backend": INSTALLED[0], "steps": 16})
