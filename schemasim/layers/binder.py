@@ -59,7 +59,7 @@ class Hop(keras.layers.Layer):
     """Rows attend to earlier ones, by content and by the fillers that they share."""
 
     def __init__(
-        self, units: int, heads: int, matched: bool, summing: bool, computed: bool, softmax: bool
+        self, units: int, heads: int, *, matched: bool, summing: bool, computed: bool, softmax: bool
     ) -> None:
         super().__init__()
         self.heads, self.softmax, inner = heads, softmax, heads * -(-units // heads)
@@ -159,8 +159,8 @@ class Binder(SentenceCore):
         if self.walk:
             self.walker = Walk(d, self.walk)
             return
-        kinds = self.matched, self.summing, self.computed, self.softmax
-        self.stages = [Hop(d, self.heads, *kinds) for _ in range(self.steps + self.hops)]
+        kinds = {name: getattr(self, name) for name in ("matched", "summing", "computed", "softmax")}
+        self.stages = [Hop(d, self.heads, **kinds) for _ in range(self.steps + self.hops)]
         self.copied = Linear(d, self.heads * ROLES, "zeros")
         if self.carry:
             self.carried = Linear(d, 1, "zeros")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from schemasim.batches import Batch, encode, jitter
-from schemasim.dataset import Dataset, Lexicon
+from schemasim.dataset import Dataset
 from schemasim.model import BindingModel
 from schemasim.readouts import CosineReadout
 from schemasim.settings import TrainingSettings
@@ -21,14 +21,13 @@ class Sampler:
     def __init__(self, data: Dataset, model: BindingModel, settings: TrainingSettings) -> None:
         self.batch_size, self.pads = settings.batch_size, model.layout.jitter
         # Lures come only from training fillers; squared error never looks at them at all.
-        own = Lexicon.of(data.train).fillers
+        numbers = np.flatnonzero(np.logical_not(data.untrained(model.lexicon.fillers))).astype("int32")
+        own = tuple(model.lexicon.fillers[number] for number in numbers)
         lures_count = model.encoding.learned or not isinstance(model.readout, CosineReadout)
         slots = min(model.slots, len(own)) if lures_count else 0
         self.buckets = encode(
             data.train, replace(model.lexicon, fillers=own), model.layout, slots, np.random.default_rng(0)
         )
-        known = {name: number for number, name in enumerate(model.lexicon.fillers)}
-        numbers = np.array([known[name] for name in own], "int32")
         for bucket in self.buckets:
             bucket.batch["fillers"] = numbers[bucket.batch["fillers"]]
         self.steps = STEPS_PER_CALL if len(self.buckets) == 1 else MIXED_STEPS_PER_CALL
