@@ -44,7 +44,7 @@ class Encoding(keras.layers.Layer):
 
     `base` is one_hot, gaussian (frozen) or learned. `redrawn` says for each filler of the lexicon
     whether the policy `redraw` (never, batch or episode) applies to it, and `shifts` gives the bias
-    of each one's draws.
+    of each one's draws, whose length is `draw_length`.
 
     With a `pool`, a draw is a pick from that many learned placeholders. With `halves`, vectors are twice
     as long: a word's is followed by zeros, and a filler's follows one that all fillers share.
@@ -63,6 +63,7 @@ class Encoding(keras.layers.Layer):
         pool: int = 0,
         halves: bool = False,
         sentences: int = 0,
+        draw_length: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -74,6 +75,7 @@ class Encoding(keras.layers.Layer):
             blind,
         )
         self.shifts, self.pool, self.halves, self.sentences = tuple(shifts), pool, halves, sentences
+        self.draw_length = draw_length
         self.dim = words + len(redrawn) if base == "one_hot" else dim
         self.width = self.dim * (2 if halves else 1)
         """D, the length of the table's vectors."""
@@ -135,7 +137,7 @@ class Encoding(keras.layers.Layer):
             if self.shifts
             else 0.0
         )
-        return gaussian(keys, fillers, self.dim, shift)
+        return self.draw_length * gaussian(keys, fillers, self.dim, shift)
 
     def get_config(self) -> dict[str, Any]:
         names = (
@@ -149,6 +151,7 @@ class Encoding(keras.layers.Layer):
             "pool",
             "halves",
             "sentences",
+            "draw_length",
         )
         return super().get_config() | {name: getattr(self, name) for name in names}
 

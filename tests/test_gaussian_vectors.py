@@ -3,7 +3,7 @@ import pytest
 from keras import ops
 from scipy import stats
 
-from schemasim import build_model
+from schemasim import InputError, build_model, load_model
 from schemasim.encodings import gaussian
 from schemasim.readouts import cosines
 
@@ -37,6 +37,23 @@ def test_when_a_person_keeps_a_vector(coffee, settings, within_a_batch, between_
     assert np.array_equal(one[0, :-1], other[1, :-1])
     assert np.array_equal(one[0, -1], one[1, -1]) == within_a_batch
     assert np.array_equal(one[0, -1], other[0, -1]) == between_batches
+
+
+def test_draw_length_scales_the_redrawn_fillers_alone_and_is_saved(coffee, tmp_path):
+    settings = {"encoding": "ser", "redraw_types": "Person"}
+    build_model(coffee, draw_length=7, **settings).save(tmp_path / "long.keras")
+    drink = coffee.lexicon.types.index("Drink")
+    inputs = np.array([[drink, coffee.lexicon.fillers.index("Ada")]], "int32"), np.array([5], "int32")
+    usual = np.asarray(build_model(coffee, **settings).encoding(*inputs))[0]
+    long = np.asarray(load_model(tmp_path / "long.keras").encoding(*inputs))[0]
+    np.testing.assert_array_equal(long[:-1], usual[:-1])
+    np.testing.assert_allclose(long[-1], 7 * usual[-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("encoding", ["learned", "placeholders"])
+def test_draw_length_is_refused_where_nothing_is_drawn(coffee, encoding):
+    with pytest.raises(InputError, match="draw_length applies to redrawn vectors"):
+        build_model(coffee, encoding=encoding, draw_length=7)
 
 
 def test_the_nearest_neighbour_is_by_angle_and_not_by_length():
