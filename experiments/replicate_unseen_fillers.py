@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from experiments.unseen_paper import REPORTED
 from schemasim.errors import run_command
 
 _KEYS = ["task", "model", "encoding", "split"]
+_APART = ("crowd_written", "short_draws")
+"""Parts with tables of their own, which bear on no claim."""
 _INTRODUCTION = """# The unseen-filler paper, replicated
 
 `python -m experiments.replicate_unseen_fillers` writes this folder.
@@ -70,7 +73,7 @@ def _table(scores: pd.DataFrame, tasks: Sequence[str], columns: Sequence[tuple[s
 
 
 def _tables(scores: pd.DataFrame) -> str:
-    main, text = scores[scores["part"] != "crowd_written"], _KEY
+    main, text = scores[~scores["part"].isin(_APART)], _KEY
     sources = (
         ("bAbI", "III", "V", BABI, "seen", {"strict": "unseen", "released": "unseen_released"}),
         ("Kinship, generated", "IV", "VI", KINSHIP, "seen", {"strict": "unseen"}),
@@ -93,7 +96,20 @@ def _tables(scores: pd.DataFrame) -> str:
             columns += [("ut", "blind", split)]
             text += f"\n### {name}: unseen names, `{test}` (Tables {plain} and {ser})\n\n"
             text += _table(main, tasks, columns)
-    return text + _crowd_written(scores[scores["part"] == "crowd_written"])
+    return text + _short_draws(scores) + _crowd_written(scores[scores["part"] == "crowd_written"])
+
+
+def _short_draws(scores: pd.DataFrame) -> str:
+    text = "\n### bAbI: SER with short and long redrawn vectors, `strict`\n\n"
+    unseen = scores[(scores["split"] == "unseen") & scores["encoding"].isin(["ser", "blind"])]
+    found = {(row.part, row.model, row.task): _score(row) for row in unseen.itertuples()}
+    columns = {"short_draws": "Length 1", "babi": "Length as from N(0, 1)", "babi_blind": "Name-blind"}
+    rows = [
+        [model, task, *(found.get((part, model, task), UNMEASURED) for part in columns)]
+        for model, task in product(MODELS, BABI)
+        if ("short_draws", model, task) in found
+    ]
+    return text + (markdown_table(["Model", "Task", *columns.values()], rows) if rows else "Not measured.\n")
 
 
 def _crowd_written(scores: pd.DataFrame) -> str:
@@ -129,7 +145,7 @@ def write_results(replication: Replication, results: Path) -> None:
     scores = with_intervals(pd.concat(parts) if parts else score_table([]).assign(restarted=False))
     write_table(scores.drop(columns="condition"), results / "scores.csv")
 
-    main = scores[scores["part"] != "crowd_written"]
+    main = scores[~scores["part"].isin(_APART)]
     accuracy = main.pivot_table("accuracy", "task", _KEYS[1:]) if len(main) else REPORTED[SEEN].iloc[:0]
     attention = attention_of(results, best)
     every = [run for runs in tried for run in runs]

@@ -18,8 +18,14 @@ RECIPES: dict[str, dict[str, Any]] = {
     "ut": {"units": 64, "dim": 64},
     "binder": {"units": 32, "dim": 32, "lr": 5e-3, "steps": 3000, "eval_every": 250, "redraw": "episode"},
 }
+SER: dict[str, dict[str, Any]] = {
+    "entnet": {"draw_length": 7},
+    "wmemnn": {"draw_length": 6},
+    "ut": {"draw_length": 8},
+}
+"""Names are as long as vectors from N(0, 1). Trained words grow, and would drown names of length 1."""
 REDRAWN: dict[str, dict[str, Any]] = {"entnet": {"lr": 3e-3}}
-"""Changes for redrawn names. At its usual rate, EntNet never learns to tell them apart."""
+"""Changes for other redrawn names, of length 1. At its usual rate, EntNet never learns to tell them apart."""
 _LONG = {"brevity": 1, "eval_every": 1000}
 _LONGER = {"brevity": 2, "eval_every": 1000}
 BY_TASK: dict[str, dict[str, dict[str, Any]]] = {

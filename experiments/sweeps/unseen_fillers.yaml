@@ -35,3 +35,7 @@ parts:
   crowd_written:
     settings: {world: kinship, data: data_089907f8.zip}
     grid: {model: [ut], encoding: [ser]}
+  # The paper does not say how long a redrawn vector is. With short ones, EntNet needs this lower rate.
+  short_draws:
+    settings: {data: tasks_1-20_v1-2.tar.gz, encoding: ser, draw_length: 1, lr: 0.003}
+    grid: {task: [1, 7, 10, 12], model: [entnet, ut]}

@@ -29,11 +29,12 @@ def test_the_defaults_follow_the_model_and_the_answers():
 def test_a_recipe_follows_the_task_and_the_encoding_unless_the_user_says_otherwise():
     def resolved(**given):
         found = experiment.resolve([], {"model": "entnet"} | given)[0]
-        return found.brevity, found.lr
+        return found.brevity, found.lr, found.draw_length
 
-    assert resolved(task=2) == (1, 1e-2)
-    assert resolved(task=[1, 2], encoding="ser") == (0, 3e-3)
-    assert resolved(task=2, encoding="ser", brevity=0, lr=0.5) == (0, 0.5)
+    assert resolved(task=2) == resolved(task=2, encoding="ser", name_blind=True) == (1, 1e-2, 1)
+    assert resolved(task=[1, 2], encoding="ser") == (0, 1e-2, 7)
+    assert resolved(task=1, encoding="placeholders") == (0, 3e-3, 1)
+    assert resolved(task=2, encoding="ser", brevity=0, lr=0.5, draw_length=1) == (0, 0.5, 1)
 
 
 @pytest.mark.parametrize("name", ["unseen_fillers", "binder"])
