@@ -16,6 +16,8 @@ from schemasim.formats.yaml_file import parse_yaml, read_yaml
 
 _WORDS = {"true": True, "false": False, "null": None}
 _LONGEST = 100_000
+_UNRECORDED = {"draw_length": 1}
+"""What a run had whose config.json lacks the key. Repeating that run must not take a recipe's value."""
 
 
 def literal(text: str) -> Any:
@@ -61,7 +63,8 @@ def read_settings(path: Path) -> dict[str, Any]:
             raise InputError("this is not valid JSON", path, getattr(error, "lineno", None)) from None
     if not isinstance(values, dict):
         raise InputError("this should be a mapping of settings to values", path)
-    return values
+    of_a_run = path.name == "config.json" and path.with_name("run.json").exists()
+    return _UNRECORDED | values if of_a_run else values
 
 
 def parse(words: Iterable[str], known: Iterable[str]) -> tuple[list[str], dict[str, Any]]:

@@ -74,7 +74,7 @@ class ModelSettings(Strict):
     redraw: Redraw | None = Field(None, description="never, batch or episode (default: as the encoding says)")
     redraw_types: Names | None = Field(None, description="types of filler to redraw (default: all)")
     shifts: dict[str, float] = Field({}, description="by type, a bias on a redrawn filler's even coordinates")
-    draw_length: float = Field(1, ge=0.01, le=100, description="length of a redrawn filler's vector")
+    draw_length: float = Field(1, ge=0.01, le=100, description="length of a redrawn Gaussian vector")
     name_blind: bool = Field(False, description="give every filler the same vector")
     readout: Literal["cosine", "classifier"] = Field("cosine", description="cosine or classifier")
     padding: Literal["read", "masked"] = Field("read", description="read (pads precede the query) or masked")
@@ -111,8 +111,6 @@ class ModelSettings(Strict):
             raise ValueError("placeholders are picked anew, and take neither redraw=never nor shifts")
         if self.shifts and self.redrawing == "never":
             raise ValueError("shifts apply to redrawn fillers; use encoding=fresh")
-        if self.draw_length != 1 and (self.redrawing == "never" or self.encoding == "placeholders"):
-            raise ValueError("draw_length applies to redrawn vectors; use encoding=ser or encoding=fresh")
         return self
 
     @property

@@ -3,7 +3,7 @@ import pytest
 from keras import ops
 from scipy import stats
 
-from schemasim import InputError, build_model, load_model
+from schemasim import build_model, load_model
 from schemasim.encodings import gaussian
 from schemasim.readouts import cosines
 
@@ -48,12 +48,6 @@ def test_draw_length_scales_the_redrawn_fillers_alone_and_is_saved(coffee, tmp_p
     long = np.asarray(load_model(tmp_path / "long.keras").encoding(*inputs))[0]
     np.testing.assert_array_equal(long[:-1], usual[:-1])
     np.testing.assert_allclose(long[-1], 7 * usual[-1], atol=1e-5)
-
-
-@pytest.mark.parametrize("encoding", ["learned", "placeholders"])
-def test_draw_length_is_refused_where_nothing_is_drawn(coffee, encoding):
-    with pytest.raises(InputError, match="draw_length applies to redrawn vectors"):
-        build_model(coffee, encoding=encoding, draw_length=7)
 
 
 def test_the_nearest_neighbour_is_by_angle_and_not_by_length():

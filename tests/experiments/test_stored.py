@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from analysis import load_runs
+from experiments import unseen_fillers, updates
 from experiments.curriculum import experiment
 from experiments.sweep_plan import plan
 from schemasim import InputError, load_model
@@ -22,6 +23,18 @@ def test_a_run_folder_opens():
         ["completed", "curriculum", "poet_first"]
     ]
     assert (len(runs.curves), len(runs.final), len(runs.predictions), len(runs.stages)) == (24, 6, 30, 3)
+
+
+def test_a_run_that_records_no_draw_length_is_repeated_at_length_1(tmp_path):
+    file = tmp_path / "config.json"
+    file.write_text(json.dumps({"model": "ut", "encoding": "ser", "tasks": ["qa1"]}))
+
+    def length(*words):
+        return unseen_fillers.experiment.resolve(*updates.parse([str(file), *words], ()))[0].draw_length
+
+    assert length() == 8
+    shutil.copy(FIXTURES / "run_v1" / "run.json", tmp_path)
+    assert (length(), length("draw_length=3")) == (1, 3)
 
 
 def test_a_sweep_file_opens():
