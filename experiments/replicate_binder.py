@@ -174,12 +174,7 @@ def write_results(replication: Replication, results: Path) -> None:
 
 def main() -> int:
     options = parser_of("binder", __doc__).parse_intermixed_args()
-    replication = Replication("binder", options)
-    failed = replication.complete()
-    if not options.dry_run:
-        write_results(replication, options.results)
-        print(options.results / "README.md")
-    return int(failed > 0)
+    return Replication("binder", options).regenerate(write_results)
 
 
 if __name__ == "__main__":

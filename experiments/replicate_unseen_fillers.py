@@ -161,11 +161,7 @@ def main() -> int:
     )
     options = parser.parse_intermixed_args()
     replication = Replication("unseen_fillers", options, partial(record_attention, options.results))
-    failed = replication.complete(options.restarts)
-    if not options.dry_run:
-        write_results(replication, options.results)
-        print(options.results / "README.md")
-    return int(failed > 0)
+    return replication.regenerate(write_results, options.restarts)
 
 
 if __name__ == "__main__":

@@ -120,6 +120,14 @@ class Replication:
                 return failed
         return 0
 
+    def regenerate(self, write: Callable[["Replication", Path], None], restarts: int = 0) -> int:
+        """Complete the runs, `write` the results folder, and give the command's exit status."""
+        failed = self.complete(restarts)
+        if not self.options.dry_run:
+            write(self, self.options.results)
+            print(self.options.results / "README.md")
+        return int(failed > 0)
+
     def _wanted(self, cell: Cell, restarts: int) -> list[int]:
         if cell.part not in (self.options.parts or self.file.parts):
             return []
