@@ -31,8 +31,8 @@ runs.csv has each run's settings, and scores.csv every accuracy with its interva
 
 ## Claims
 
-They are judged on the `strict` test, in which every name is unseen. With one seed a cell, they have no
-interval.
+They are judged on the `strict` test, in which every name is unseen. With one run a cell, the best on
+validation, they have no interval.
 """
 _KEY = f"""## Tables
 
