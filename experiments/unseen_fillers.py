@@ -14,7 +14,7 @@ from experiments import updates
 from experiments.experiment import Experiment
 from experiments.extra_tests import Source, WithTests
 from experiments.settings import RunSettings
-from experiments.unseen_recipes import BY_TASK, COMMON, PAPER, RECIPES, REDRAWN, SER
+from experiments.unseen_recipes import BY_TASK, COMMON, COPYING, PAPER, RECIPES, REDRAWN, SER
 from schemasim.episodes import World
 from schemasim.errors import InputError
 from schemasim.generators.simulation import SimulationWorld
@@ -63,7 +63,12 @@ class Settings(RunSettings):
             own["readout"] = "cosine"
         by_task = BY_TASK.get(tasks[0], {}) if len(tasks) == 1 else {}
         redrawn = SER if self.encoding == "ser" else REDRAWN
-        tables = RECIPES, by_task, {} if self.redrawing == "never" else redrawn
+        tables = (
+            RECIPES,
+            by_task,
+            {} if self.redrawing == "never" else redrawn,
+            COPYING if own.get("readout") else {},
+        )
         found = updates.merged(COMMON, *(table.get(self.model, {}) for table in tables), own)
         # Lures matter only where a filler can be the answer.
         return found | ({} if own.get("readout") else {"lures": 0})

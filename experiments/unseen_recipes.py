@@ -26,6 +26,8 @@ SER: dict[str, dict[str, Any]] = {
 """Names are as long as vectors from N(0, 1). Trained words grow, and would drown names of length 1."""
 REDRAWN: dict[str, dict[str, Any]] = {"entnet": {"lr": 3e-3}}
 """Changes for other redrawn names, of length 1. At its usual rate, EntNet never learns to tell them apart."""
+COPYING: dict[str, dict[str, Any]] = {"wmemnn": {"draw_length": 1}}
+"""Changes where an answer is a filler. W-MemNN is slower to learn to copy a long vector."""
 _LONG = {"brevity": 1, "eval_every": 1000}
 _LONGER = {"brevity": 2, "eval_every": 1000}
 BY_TASK: dict[str, dict[str, dict[str, Any]]] = {

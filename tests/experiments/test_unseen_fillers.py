@@ -33,6 +33,7 @@ def test_a_recipe_follows_the_task_and_the_encoding_unless_the_user_says_otherwi
 
     assert resolved(task=2) == resolved(task=2, encoding="ser", name_blind=True) == (1, 1e-2, 1)
     assert resolved(task=[1, 2], encoding="ser") == (0, 1e-2, 7)
+    assert [resolved(model="wmemnn", encoding="ser", task=n)[2] for n in (1, 5)] == [6, 1]
     assert resolved(task=1, encoding="placeholders") == (0, 3e-3, 1)
     assert resolved(task=2, encoding="ser", brevity=0, lr=0.5, draw_length=1) == (0, 0.5, 1)
 
