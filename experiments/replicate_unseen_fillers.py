@@ -72,8 +72,8 @@ def _table(scores: pd.DataFrame, tasks: Sequence[str], columns: Sequence[tuple[s
     return markdown_table(["Task", *(f"{model}, {encoding}" for model, encoding, _ in columns)], lines)
 
 
-def _tables(scores: pd.DataFrame) -> str:
-    main, text = scores[~scores["part"].isin(_APART)], _KEY
+def _tables(main: pd.DataFrame) -> str:
+    text = _KEY
     sources = (
         ("bAbI", "III", "V", BABI, "seen", {"strict": "unseen", "released": "unseen_released"}),
         ("Kinship, generated", "IV", "VI", KINSHIP, "seen", {"strict": "unseen"}),
@@ -96,7 +96,7 @@ def _tables(scores: pd.DataFrame) -> str:
             columns += [("ut", "blind", split)]
             text += f"\n### {name}: unseen names, `{test}` (Tables {plain} and {ser})\n\n"
             text += _table(main, tasks, columns)
-    return text + _short_draws(scores) + _crowd_written(scores[scores["part"] == "crowd_written"])
+    return text
 
 
 def _short_draws(scores: pd.DataFrame) -> str:
@@ -151,7 +151,8 @@ def write_results(replication: Replication, results: Path) -> None:
     every = [run for runs in tried for run in runs]
     before = _INTRODUCTION.format(done=len(tried), cells=len(replication.cells), spent=spent(every))
     claims = [*accuracy_claims(accuracy), *attention_claims(attention)]
-    write_claims(claims, results, before, _tables(scores) + _attention(attention, results))
+    apart = _short_draws(scores) + _crowd_written(scores[scores["part"] == "crowd_written"])
+    write_claims(claims, results, before, _tables(main) + apart + _attention(attention, results))
 
 
 def main() -> int:

@@ -178,10 +178,8 @@ def build_model(data: Dataset, *, seed: int = 0, **options: Any) -> BindingModel
 def _encoding(settings: ModelSettings, data: Dataset, lexicon: Lexicon, redrawn: list[bool]) -> Encoding:
     def make(base: str, dim: int, **others: Any) -> Encoding:
         shifts = [settings.shifts.get(kind, 0.0) for kind in lexicon.types] if settings.shifts else []
-        policy, others = (
-            settings.redrawing,
-            others | {"halves": settings.halves, "draw_length": settings.draw_length},
-        )
+        others |= {"halves": settings.halves, "draw_length": settings.draw_length}
+        policy = settings.redrawing
         return Encoding(len(lexicon.words), redrawn, base, policy, dim, settings.name_blind, shifts, **others)
 
     base = ENCODINGS[settings.encoding].base
