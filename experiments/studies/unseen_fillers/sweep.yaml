@@ -2,6 +2,9 @@
 # That command looks for the downloads named here under --data; experiments.sweep takes them as paths.
 format: 1
 experiment: unseen_fillers
+# Every condition that a claim uses has three seeds. The others have seed 0.
+grid:
+  seed: 0..2
 parts:
   babi:
     settings: {data: tasks_1-20_v1-2.tar.gz}
@@ -25,17 +28,17 @@ parts:
     grid: {model: *models, encoding: [learned, ser]}
   kinship_blind:
     settings: *kinship
-    grid: {model: *models, name_blind: [true]}
+    grid: {model: *models, name_blind: [true], seed: 0}
   kinship_glove:
     settings: *kinship
-    grid: {model: [ut], encoding: [glove], vectors: [glove.6B.50d.txt]}
+    grid: {model: [ut], encoding: [glove], vectors: [glove.6B.50d.txt], seed: 0}
   kinship_bert:
     settings: *kinship
-    grid: {model: [ut], encoding: [bert]}
+    grid: {model: [ut], encoding: [bert], seed: 0}
   crowd_written:
     settings: {world: kinship, data: data_089907f8.zip}
-    grid: {model: [ut], encoding: [ser]}
+    grid: {model: [ut], encoding: [ser], seed: 0}
   # The paper does not say how long a redrawn vector is. With short ones, EntNet needs this lower rate.
   short_draws:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: ser, draw_length: 1, lr: 0.003}
-    grid: {task: [1, 7, 10, 12], model: [entnet, ut]}
+    grid: {task: [1, 7, 10, 12], model: [entnet, ut], seed: 0}
