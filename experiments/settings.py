@@ -25,7 +25,12 @@ from schemasim.validation import Count, Names, Strict, checked
 if TYPE_CHECKING:
     from experiments.running.procedure import Procedure
 
-LATER_KEYS = ("deterministic", "fillers", "init", "learner", "lesions", "schedule", "tf32")
+_OPTIONAL = (
+    *("deterministic", "fillers", "learner", "lesions", "tf32"),
+    *("warmup", "sqrt_decay", "halve_every", "label_smoothing"),
+)
+"""These are recorded only when they are set."""
+LATER_KEYS = (*_OPTIONAL, "init", "schedule")
 """Users' experiments may have had settings of these names before schemasim did, and keep them."""
 
 
@@ -103,11 +108,14 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
 
     def built_in(self, key: str) -> Any:
         """A setting's value, or None for one of the `LATER_KEYS` that this experiment redefines."""
+        return None if self._redefines(key) else getattr(self, key)
+
+    @classmethod
+    def _redefines(cls, key: str) -> bool:
         subclasses = (
-            kind for kind in type(self).__mro__ if issubclass(kind, RunSettings) and kind is not RunSettings
+            kind for kind in cls.__mro__ if issubclass(kind, RunSettings) and kind is not RunSettings
         )
-        own = key in LATER_KEYS and any(key in inspect.get_annotations(kind) for kind in subclasses)
-        return None if own else getattr(self, key)
+        return key in LATER_KEYS and any(key in inspect.get_annotations(kind) for kind in subclasses)
 
     @property
     def gradient(self) -> bool:
@@ -144,16 +152,18 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
         return recipes.settings_of(self.rules(world))
 
     def named_config(self, name: str) -> dict[str, Any]:
-        facts = {"recipe": self.recipe_name, "named": name, "model": self.model, "padding": self.padding}
-        if rules := recipes.matching(facts):
+        if rules := self._named_rules(name, self.padding):
             return recipes.settings_of(rules)
         return {"steps": 200, "eval_every": 50, "train_episodes": 500, "test_episodes": 20}
 
+    def _named_rules(self, name: str, padding: str) -> list[recipes.Rule]:
+        joint = self.world == "babi" and not (self.task or self.tasks)
+        facts = {"recipe": self.recipe_name, "named": name, "model": self.model}
+        return recipes.matching(facts | {"padding": padding, "joint": joint})
+
     def departures(self) -> list[str]:
         """How these settings differ from the named config `paper`, if there is one for the model."""
-        rules = recipes.matching(
-            {"recipe": self.recipe_name, "named": "paper", "model": self.model, "padding": "read"}
-        )
+        rules = self._named_rules("paper", "read")
         paper, ours = recipes.settings_of(rules if self.gradient else []), self.recorded()
         pairs = [
             (key, ours.get(key), value) for key, value in paper.items() if key not in ("core", "eval_every")
@@ -162,7 +172,9 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
             core = defaults_of(find_class(self.model)) | self.core
             pairs += [(f"core.{key}", core[key], value) for key, value in paper["core"].items()]
         return [
-            f"{key} is {own}, where the paper has {theirs}" for key, own, theirs in pairs if own != theirs
+            f"{key} is {'not set' if own is None and key in _OPTIONAL else own}, where the paper has {theirs}"
+            for key, own, theirs in pairs
+            if own != theirs
         ]
 
     def unused(self, world: World, keys: Collection[str]) -> Reasons:
@@ -173,7 +185,8 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
         if not self.gradient or self.device == "cpu":
             own = [key for key in ("deterministic", "tf32") if self.built_in(key) is not None]
             yield own, "it applies only to a Keras core on a GPU"
-        yield from reasons(self, keys, world, self.gradient)
+        for some, reason in reasons(self, keys, world, self.gradient):
+            yield [key for key in some if not self._redefines(key)], reason
 
     @classmethod
     def procedure(cls) -> type["Procedure"]:
@@ -210,9 +223,8 @@ class RunSettings(TrainingSettings, ModelSettings, DataSettings):
 
     def recorded(self) -> dict[str, Any]:
         """The settings that apply to this run, as config.json holds them."""
-        optional = ("deterministic", "fillers", "learner", "lesions", "tf32")
-        unset = [key for key in optional if getattr(self, key) is None]
-        lacking = unset if self.gradient else [*unset, *GRADIENT_ONLY]
+        unset = [key for key in _OPTIONAL if getattr(self, key) is None]
+        lacking = [key for key in [*unset, *GRADIENT_ONLY * (not self.gradient)] if not self._redefines(key)]
         return self.model_dump(mode="json", exclude={*lacking, *self.inapplicable})
 
     def for_model(self) -> ModelSettings:

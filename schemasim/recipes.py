@@ -8,6 +8,7 @@ win. The facts are:
 - `model`, `encoding` and `padding`: those settings;
 - `redrawn`: whether fillers' vectors are redrawn;
 - `task`: the task, if only one is trained;
+- `joint`: for a named config, whether all of bAbI's tasks are trained at once;
 - `copying`: whether an answer can be a filler;
 - `all_fillers`: whether places and objects are fillers too;
 - `paths`: how the world says that its stories should be sampled.
@@ -173,8 +174,9 @@ RULES = [
     ),
     Rule(
         UNSEEN_AUTHORS | {"model": "entnet"},
-        {"units": 100, "dim": 100, "lr": 1e-2, "anneal": 1, "steps": 200 * _EPOCH, "core": {"slots": 20}},
-        "EntNet's published size and budget.",
+        {"units": 100, "dim": 100, "lr": 1e-2, "halve_every": 25 * _EPOCH, "steps": 200 * _EPOCH}
+        | {"core": {"slots": 20}},
+        "EntNet's published size, learning rates and budget.",
     ),
     Rule(
         UNSEEN_AUTHORS | {"model": "wmemnn"},
@@ -183,10 +185,16 @@ RULES = [
         "W-MemNN's published size and budget.",
     ),
     Rule(
+        UNSEEN_AUTHORS | {"model": "wmemnn", "joint": True},
+        {"steps": 400 * 20 * _EPOCH, "eval_every": 20 * _EPOCH},
+        "W-MemNN's authors train one network on all 20 tasks, for as many epochs.",
+    ),
+    Rule(
         UNSEEN_AUTHORS | {"model": "ut"},
-        {"units": 128, "dim": 128, "lr": 2e-3, "anneal": 1, "beta2": 0.997, "clip": 1e6, "steps": 100_000}
+        {"units": 128, "dim": 128, "lr": 2e-3, "beta2": 0.997, "clip": 1e6, "steps": 100_000}
+        | {"warmup": 8000, "sqrt_decay": 8000, "label_smoothing": 0.1}
         | {"core": {"hidden": 512, "steps": 4, "halting_bias": 1.0, "dropout": 0.1, "average": True}},
-        "The Universal Transformer's published size and budget.",
+        "The Universal Transformer's published size, learning rates, loss and budget.",
     ),
 ]
 RECIPES = [facts["recipe"] for facts in (SCHEMA, UNSEEN, ONLINE)]

@@ -265,6 +265,12 @@ class OptimiserSettings(Strict):
     beta2: float = Field(0.999, gt=0, lt=1, description="Adam's second-moment decay")
     weight_decay: float = Field(0, ge=0, description="decoupled decay of matrices")
     clip: float = Field(5, gt=0, description="largest global gradient norm")
+    warmup: Count | None = Field(None, description="steps over which the learning rate rises linearly to lr")
+    sqrt_decay: Count | None = Field(None, description="the step from which the rate falls as 1 / sqrt(step)")
+    halve_every: Count | None = Field(None, description="steps between halvings of the learning rate")
+    label_smoothing: float | None = Field(
+        None, ge=0, lt=1, description="share of the training target that is spread over all candidates"
+    )
 
 
 class TrainingSettings(OptimiserSettings):

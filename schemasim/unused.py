@@ -6,7 +6,14 @@ from typing import Any
 
 from schemasim.data.episodes import World
 from schemasim.learners.classes import find_class, parameters_of
-from schemasim.settings import CORES, DataSettings, ModelSettings, OptimiserSettings, TrainingSettings
+from schemasim.settings import (
+    CORES,
+    ENCODINGS,
+    DataSettings,
+    ModelSettings,
+    OptimiserSettings,
+    TrainingSettings,
+)
 
 Reasons = Iterator[tuple[Sequence[str], str]]
 """Some keys, and why they do nothing."""
@@ -45,6 +52,8 @@ def _of_model(settings: ModelSettings, keys: Collection[str]) -> Reasons:
         yield ("draw_length",), "placeholders are learned vectors, not random draws"
     if settings.encoding in ("one_hot", "glove", "bert"):
         yield ("dim",), f"{encoding} sets the dimension of the vectors"
+    if settings.readout == "cosine" and ENCODINGS[settings.encoding].base not in ("learned", "placeholders"):
+        yield ("label_smoothing",), f"with {encoding}, the cosine readout trains by squared error"
     if "units" in settings.core:
         yield ("units",), "core.units overrides it"
     if {"padding", "halves"} & {*keys} or ("units" in keys and settings.model not in CORES):

@@ -25,6 +25,8 @@ def warnings_of(*words, experiment=curriculum.experiment):
         ("stages=[{tasks:[QPoet]}] criterion=0.9", "criterion"),
         ("model=counts lr=0.1 units=3", "lr units"),
         ("encoding=ser draw_length=3 dim=20 padding=masked criterion=0.9 switch=10", ""),
+        ("label_smoothing=0.1 warmup=10", "label_smoothing"),
+        ("label_smoothing=0.1 encoding=learned", ""),
         ("paper", ""),
     ],
 )

@@ -329,6 +329,8 @@ def _optimiser(runs: Sequence[Run]) -> Iterator[str]:
         "weight_decay": "decoupled weight decay",
         "clip": "gradient norm clipped at",
         "warmup": "warm-up steps",
+        "sqrt_decay": "inverse square root decay of the rate from step",
+        "halve_every": "steps between halvings of the rate",
         "label_smoothing": "label smoothing",
     }
     used = [key for key in named if any(run.settings.get(key) for run in runs)]

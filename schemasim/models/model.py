@@ -119,10 +119,12 @@ class BindingModel(keras.Model):
         """The probability (B, C) of each candidate: a softmax over logits, or over scaled cosines."""
         return ops.softmax(self.readout.sharpness * self.call(batch))
 
-    def assess(self, batch: dict[str, Tensor], training: bool = False) -> tuple[Tensor, Tensor]:
-        """Each episode's loss (B,) and the place (B,) of its best candidate."""
+    def assess(
+        self, batch: dict[str, Tensor], training: bool = False, smoothing: float = 0
+    ) -> tuple[Tensor, Tensor]:
+        """Each episode's loss (B,), with this label smoothing, and the place (B,) of its best candidate."""
         output, table, scores = self._forward(batch, training)
-        loss = self.readout.loss(output, table, scores, batch["answer"], self.encoding.learned)
+        loss = self.readout.loss(output, table, scores, batch["answer"], self.encoding.learned, smoothing)
         return loss, ops.argmax(_among_choices(scores, batch), -1)
 
     def trace(self, batch: dict[str, Tensor]) -> dict[str, np.ndarray]:

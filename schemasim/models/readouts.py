@@ -17,8 +17,12 @@ def cosines(output: Tensor, table: Tensor) -> Tensor:
     return ops.einsum("bd,bcd->bc", output, table) * ops.rsqrt(squared_norms + 1e-12)
 
 
-def _cross_entropy(scores: Tensor, answer: Tensor) -> Tensor:
-    return -ops.sum(ops.log_softmax(scores) * ops.one_hot(answer, scores.shape[-1]), -1)
+def _cross_entropy(scores: Tensor, answer: Tensor, smoothing: float) -> Tensor:
+    """The loss (B,) of logits (B, C). The share `smoothing` of the target is spread over all C candidates."""
+    target = ops.one_hot(answer, scores.shape[-1])
+    if smoothing:
+        target = (1 - smoothing) * target + smoothing / scores.shape[-1]
+    return -ops.sum(ops.log_softmax(scores) * target, -1)
 
 
 class _Readout(keras.layers.Dense):
@@ -43,9 +47,17 @@ class CosineReadout(_Readout):
     def scores(self, output: Tensor, table: Tensor, fillers: Tensor) -> Tensor:
         return cosines(output, table)
 
-    def loss(self, output: Tensor, table: Tensor, scores: Tensor, answer: Tensor, learned: bool) -> Tensor:
+    def loss(
+        self,
+        output: Tensor,
+        table: Tensor,
+        scores: Tensor,
+        answer: Tensor,
+        learned: bool,
+        smoothing: float = 0,
+    ) -> Tensor:
         if learned:
-            return _cross_entropy(SHARPNESS * scores, answer)
+            return _cross_entropy(SHARPNESS * scores, answer, smoothing)
         target = ops.einsum("bc,bcd->bd", ops.one_hot(answer, table.shape[1]), table)
         return ops.mean(ops.square(output - target), -1)
 
@@ -77,5 +89,13 @@ class ClassifierReadout(_Readout):
             slots = ops.where(barred, ops.stop_gradient(ops.min(output[:, :words], 1, keepdims=True)), slots)
         return ops.concatenate([output[:, :words], slots], 1)
 
-    def loss(self, output: Tensor, table: Tensor, scores: Tensor, answer: Tensor, learned: bool) -> Tensor:
-        return _cross_entropy(scores, answer)
+    def loss(
+        self,
+        output: Tensor,
+        table: Tensor,
+        scores: Tensor,
+        answer: Tensor,
+        learned: bool,
+        smoothing: float = 0,
+    ) -> Tensor:
+        return _cross_entropy(scores, answer, smoothing)

@@ -4,8 +4,10 @@ import sys
 
 import pytest
 
-from experiments import curriculum
+from experiments import curriculum, unseen_fillers
+from experiments.experiment import Experiment
 from experiments.running import overrides
+from experiments.running.checks import check
 from experiments.sweep.file import BUNDLED, find_experiment
 from schemasim import InputError
 
@@ -103,6 +105,30 @@ def test_the_user_wins_over_a_named_config_which_wins_over_the_recipe():
     assert (own.lr, own.core) == (0.5, {"slots": 128, "width": 20, "heads": 2})
     assert resolved("model=rnn", "paper").core == {"orthogonal": None, "identity": 0.05}
     assert [resolved("paper", f"padding={kind}").jitter for kind in ("read", "masked")] == [1, 0]
+
+
+def test_paper_has_the_published_schedules_and_joint_training():
+    def paper(*words):
+        return resolved("paper", *words, experiment=unseen_fillers.experiment)
+
+    ut, entnet = paper("model=ut", "task=1"), paper("model=entnet", "task=1")
+    assert (ut.warmup, ut.sqrt_decay, ut.label_smoothing, ut.anneal) == (8000, 8000, 0.1, 0)
+    assert (entnet.steps / entnet.halve_every, entnet.anneal) == (8, 0)
+    joint, alone = paper("model=wmemnn"), paper("model=wmemnn", "task=1")
+    assert joint.steps == 20 * alone.steps
+    assert joint.departures() == alone.departures() == ut.departures() == []
+    assert paper("task=1", "warmup=None").departures() == ["warmup is not set, where the paper has 8000"]
+
+
+@pytest.mark.parametrize("model", ["lstm", "counts"])
+def test_an_experiment_keeps_its_own_setting_of_a_name_that_schemasim_took_later(model):
+    class Own(curriculum.Settings):
+        warmup: str = "practice"
+
+    settings, world = Experiment("own", Own).resolve([], {"model": model, "warmup": "none"})
+    assert settings.recorded()["warmup"] == "none"
+    assert settings.training().warmup is None
+    assert not [text for text in check(settings, world) if "warmup" in text]
 
 
 def test_orders_differ_only_in_their_first_stage():

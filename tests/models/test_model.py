@@ -35,6 +35,16 @@ def test_it_is_an_ordinary_keras_model(coffee):
     assert np.mean(right) > 0.7
 
 
+@pytest.mark.parametrize("readout", ["classifier", "cosine"])
+def test_a_smoothed_loss_is_the_one_that_keras_gives(coffee, readout):
+    model = build_model(coffee, model="rnn", encoding="learned", readout=readout, units=4)
+    batch = model.encode(coffee.train[:4])[0].batch
+    logits = model.readout.sharpness * np.asarray(model(batch))
+    targets = np.eye(logits.shape[1], dtype="float32")[batch["answer"]]
+    expected = keras.losses.categorical_crossentropy(targets, logits, from_logits=True, label_smoothing=0.3)
+    np.testing.assert_allclose(model.assess(batch, smoothing=0.3)[0], expected, rtol=1e-5)
+
+
 def test_a_classifier_never_answers_with_a_filler_that_training_did_not_meet(coffee, tmp_path):
     model = build_model(coffee, model="rnn", encoding="learned", readout="classifier", units=4)
     words, met = len(model.lexicon.words), {name for one in coffee.train for name in one.fillers}

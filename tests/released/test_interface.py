@@ -66,6 +66,8 @@ def test_every_recipe_gives_the_settings_that_it_gave():
         if words.startswith("learning_curves paper"):  # The release lacked these settings of the authors.
             core = old["core"] | ({"identity": 0.05} if "rnn" in words else {})
             old = old | {"jitter": 1, "lures": 90, "core": core}
+        if words.startswith("unseen_fillers paper"):  # Linear annealing stood in for the published schedules.
+            old = {key: value for key, value in old.items() if key != "anneal"}
         assert {key: value for key, value in now[words].items() if key in keys} == old, words
 
 

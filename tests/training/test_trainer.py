@@ -5,7 +5,7 @@ from keras import ops
 
 from schemasim import Dataset, InputError, build_model, load_world, train
 from schemasim.learners.build import build_learners
-from schemasim.learners.gradient.program import Values, adam
+from schemasim.learners.gradient.program import Values, adam, scheduled
 from schemasim.settings import ModelSettings, TrainingSettings
 from schemasim.training.curriculum import History
 from schemasim.training.trainer import Run, Trainer
@@ -23,6 +23,32 @@ def test_adam_takes_the_steps_that_keras_takes():
         reference.apply([gradient], [weights])
         state = adam(state, gradient, ops.ones(2), settings)
     np.testing.assert_allclose(state.weights, weights.numpy(), rtol=1e-4)
+
+
+@pytest.mark.backend
+@pytest.mark.parametrize(
+    ("schedule", "rates"),
+    [
+        ({"warmup": 4}, {0: 0.25, 2: 0.75, 3: 1, 50: 1}),
+        ({"warmup": 4, "sqrt_decay": 4}, {0: 0.25, 3: 1, 15: 0.5, 63: 0.25}),
+        ({"halve_every": 10}, {0: 1, 9: 1, 10: 0.5, 35: 0.125}),
+        ({"halve_every": 50, "anneal": 0.5}, {49: 1, 50: 0.5, 75: 0.25}),
+    ],
+)
+def test_the_learning_rate_follows_its_schedule(schedule, rates):
+    settings = TrainingSettings(**schedule)
+    found = [float(scheduled(2.0, ops.convert_to_tensor(done), settings, 100)) / 2 for done in rates]
+    assert found == pytest.approx(list(rates.values()))
+
+
+def test_label_smoothing_stops_a_classifier_at_the_smoothed_target(coffee):
+    """The best probability for the answer is then 1 - s + s / C, where an unsmoothed network nears 1."""
+    data = Dataset(coffee.world, tasks="QSubject", train_episodes=8, test_episodes=2)
+    model = build_model(data, model="rnn", units=16, dim=16, encoding="learned", readout="classifier")
+    train(model, data, steps=400, lr=0.02, anneal=0.5, warmup=20, label_smoothing=0.4, progress=False)
+    [(_, batch)] = model.encode(data.train)
+    losses = np.asarray(model.assess(batch)[0])
+    assert np.exp(-losses) == pytest.approx(0.6, abs=0.06)
 
 
 @pytest.mark.backend

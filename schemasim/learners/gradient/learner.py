@@ -113,7 +113,7 @@ class GradientLearner(Learner):
         return learners
 
     def start_from_model(self, settings: OptimiserSettings, keep_optimiser: bool) -> None:
-        """Train the model's present weights with these settings. Annealing counts their `steps` from here."""
+        """Train the model's present weights with these settings. The rate's schedule starts again."""
         new = values_of(self.model)
         self.values = self.values._replace(weights=new.weights, others=new.others) if keep_optimiser else new
         self.settings, self.first_step = settings, np.array(self.values.step, "int32")
@@ -130,7 +130,7 @@ class GradientLearner(Learner):
 
     @property
     def rate_arguments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The step from which annealing counts, and the learning rate: arguments of the compiled program."""
+        """The step at which the rate's schedule starts, and the learning rate: arguments of the compiled program."""
         return self.first_step, np.array(self.settings.lr, "float32")
 
     @property

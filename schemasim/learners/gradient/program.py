@@ -55,6 +55,20 @@ def _pairs(
     )
 
 
+def scheduled(rate: Tensor, done: Tensor, settings: OptimiserSettings, steps: int) -> Tensor:
+    """The learning rate of the step that follows `done` others, in a run of `steps`."""
+    taken = ops.cast(done, "float32")
+    if settings.warmup:
+        rate = rate * ops.minimum(1.0, (taken + 1) / settings.warmup)
+    if settings.sqrt_decay:
+        rate = rate * ops.sqrt(ops.minimum(1.0, settings.sqrt_decay / (taken + 1)))
+    if settings.halve_every:
+        rate = rate * 0.5 ** ops.cast(done // settings.halve_every, "float32")
+    if settings.anneal and steps:
+        rate = rate * ops.minimum(1.0, (steps - taken) / (settings.anneal * steps))
+    return rate
+
+
 def adam(
     state: Values,
     gradient: Tensor,
@@ -66,7 +80,7 @@ def adam(
 ) -> Values:
     """One step of AdamW after clipping the global norm; `decayed` (P,) is 1 where weight decay applies.
 
-    Annealing ends `steps` steps after the step `first`. A tensor `lr` overrides that of the settings, so
+    The rate's schedule starts at the step `first`. A tensor `lr` overrides that of the settings, so
     that one compiled program serves every learning rate.
 
     Keras's optimisers have no stateless form on TensorFlow, which replicates and exact resuming need.
@@ -75,10 +89,7 @@ def adam(
     mean = BETA1 * state.mean + (1 - BETA1) * gradient
     variance = settings.beta2 * state.variance + (1 - settings.beta2) * gradient * gradient
     done = ops.cast(state.step, "float32")
-    rate = settings.lr if lr is None else lr
-    if settings.anneal and steps:
-        left = steps - ops.cast(state.step - first, "float32")
-        rate = rate * ops.minimum(1.0, left / (settings.anneal * steps))
+    rate = scheduled(settings.lr if lr is None else lr, state.step - first, settings, steps)
     unbias = ops.sqrt(1 - settings.beta2 ** (done + 1)) / (1 - BETA1 ** (done + 1))
     change = unbias * mean / (ops.sqrt(variance) + EPSILON)
     if settings.weight_decay:
@@ -128,7 +139,7 @@ class Program:
             with keras.StatelessScope(
                 _pairs(self.model, weights, state.others), collect_losses=True
             ) as scope:
-                losses = self.model.assess(batch, training=True)[0]
+                losses = self.model.assess(batch, True, self.settings.label_smoothing or 0)[0]
                 loss = ops.mean(losses * batch["weight"] if "weight" in batch else losses) + sum(
                     self.model.losses
                 )
