@@ -96,7 +96,10 @@ parts:
   # On these tasks, UT with SER is no better than a name-blind network. Is that because the names are new?
   placeholders_ut:
     settings: {data: tasks_1-20_v1-2.tar.gz, model: ut, encoding: placeholders}
-    grid: {task: [11, 13], seed: 0}
+    grid: {task: [11, 13, 3], seed: 0}
+  placeholders-others:
+    settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
+    grid: {task: [3, 11, 13], model: [entnet, wmemnn], seed: 0}
   ceiling:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
     grid: {task: *tasks, seed: 0}

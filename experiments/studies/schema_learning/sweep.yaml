@@ -90,11 +90,11 @@ parts:
     title: RNN, six tasks, 300,000 steps
     settings: {model: rnn, steps: 300000, eval_every: 10000}
   paper:
-    title: The authors' settings, RNN
+    title: The authors' settings
     named: paper
     settings: {eval_every: 12500}
     grid:
-      model: [rnn]
+      model: [rnn, lstm, fast_weights]
   # Added after the RNN had failed on seen fillers, so it bears on no verdict: is the default rate to blame?
   rnn_seen:
     title: Pool of 6, RNN, learning rate 0.002

@@ -13,7 +13,7 @@ from experiments.running import overrides
 from experiments.studies.results import Results
 from experiments.studies.runner import find_download
 from experiments.studies.study import Tables
-from experiments.studies.unseen_fillers.paper import BABI, MODELS
+from experiments.studies.unseen_fillers.paper import BABI, JOINT, MODELS
 from experiments.studies.unseen_fillers.restarts import best_scores
 from experiments.unseen_fillers import Settings, experiment
 from schemasim.validation import checked
@@ -26,11 +26,11 @@ TESTS = {
 
 
 def readings_of(folder: Path, split: str) -> list[attention.Reading]:
-    """A run's traces of a test. All stories get one draw of the vectors, so that a name has one vector."""
+    """A run's traces of task 1. All stories get one draw of the vectors, so that a name has one vector."""
     settings = checked(Settings, overrides.read_settings(folder / "config.json"))
     world = settings.open_world()
     episodes = world.episodes(
-        None if world.finite else settings.test_episodes, split=split, seed=settings.data_seed
+        None if world.finite else settings.test_episodes, split=split, seed=settings.data_seed, tasks=["qa1"]
     )
     model = schemasim.load_model(folder)
     readings = []
@@ -58,16 +58,19 @@ def _measures(model: str, readings: list[attention.Reading]) -> Iterator[tuple[s
 
 
 def measure(run: Run) -> Tables:
-    model = run.config["model"]
-    if run.path.parent.name != "babi" or run.config["task"] != ["1"] or model not in MODELS:
+    model, part = run.config["model"], run.path.parent.name
+    if model not in MODELS or not (part == "joint" or (part == "babi" and run.config["task"] == ["1"])):
         return
+    network = JOINT if part == "joint" else model
     rows = []
     for (encoding, split), test in TESTS.items():
         for name, found in (
             _measures(model, readings_of(run.path, split)) if encoding == run.config["encoding"] else ()
         ):
             cells = found.stack().items() if isinstance(found, pd.DataFrame) else [(("", ""), found)]
-            rows += [(model, run.config["seed"], test, name, *place, float(value)) for place, value in cells]
+            rows += [
+                (network, run.config["seed"], test, name, *place, float(value)) for place, value in cells
+            ]
     yield (
         "attention",
         pd.DataFrame(rows, columns=["model", "seed", "condition", "measure", "row", "column", "value"]),

@@ -22,6 +22,11 @@ parts:
   babi_bert:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: bert}
     grid: {task: *tasks, model: [ut]}
+  # W-MemNN's authors train one network on all 20 tasks. This has their window, and a small part of their budget.
+  joint:
+    settings:
+      {data: tasks_1-20_v1-2.tar.gz, readout: classifier, core.window: 30, steps: 60000, eval_every: 20000}
+    grid: {model: [wmemnn]}
   # UFG-CLUTRR's training files were not released, so these train on the kinship world.
   kinship:
     settings: &kinship {world: kinship, task: [2, 3, 4], test_episodes: 2000, published: ufg-clutrr.tar.gz}
