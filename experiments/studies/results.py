@@ -122,9 +122,8 @@ class Results:
         text += f" ({'; '.join(sorted(places))})." if places else "."
         minutes = [one.seconds / 60 for one in self.entries if one.seconds is not None]
         if minutes and len(minutes) == len(self.entries):
-            text += (
-                f" They took {sum(minutes):.0f} minutes of wall-clock time, the longest {max(minutes):.1f}."
-            )
+            total = f"{sum(minutes):.{0 if sum(minutes) >= 10 else 1}f}"
+            text += f" They took {total} minutes of wall-clock time, the longest {max(minutes):.1f}."
         for words in sorted({one.words for one in self.entries} - {""}):
             text += f" They were run with `{words}`, not the recipe alone."
         return text

@@ -10,7 +10,7 @@ from analysis.loading.folders import text
 
 _WORDS = {
     **{"rnn": "RNN", "lstm": "LSTM", "fast_weights": "Fast Weights", "dnc": "DNC"},
-    **{"entnet": "EntNet", "wmemnn": "W-MemNN", "ut": "UT", "wmemnn_joint": "Jointly trained W-MemNN"},
+    **{"entnet": "EntNet", "wmemnn": "W-MemNN", "ut": "UT", "wmemnn_joint": "Joint W-MemNN"},
     **{"ser": "SER", "blind": "name-blind", "glove": "GloVe", "bert": "BERT"},
     **{"poet_first": "QPoet first", "subject_first": "QSubject first", "together": "both from the start"},
     **{"plus": "shifted up", "minus": "shifted down", "mixed": "either shift", "hidden": "hidden state"},

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from experiments.studies.binder.claims import claims
 from experiments.studies.binder.figures import figures
-from experiments.studies.binder.harder import measure
 from experiments.studies.binder.page import INTRODUCTION, sections
+from experiments.studies.shortcuts import measure_shortcuts
 from experiments.studies.study import Study
 
 study = Study(
@@ -13,7 +13,7 @@ study = Study(
     "The binder on names it has never met",
     INTRODUCTION,
     claims,
-    measure,
+    measure_shortcuts,
     figures,
     sections,
 )

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.loading.folders import Run, natural
+from analysis.loading.folders import natural
 from analysis.plots.grid import panels
 from analysis.plots.style import GREY, PALETTE, dress
 from experiments.studies.claims import markdown_table, shown
 from experiments.studies.intervals import mean_accuracy
 from experiments.studies.results import Results
-from experiments.studies.study import Drawing, Tables
+from experiments.studies.shortcuts import shortcuts_of
+from experiments.studies.study import Drawing
 from experiments.studies.words import words
 
 RELEASED = "published_unseen_released"
@@ -33,16 +34,10 @@ TESTS = {
 """By title and column, the part and the split. The best shortcut is that of the first column."""
 
 
-def measure(run: Run) -> Tables:
-    rows = [(*place, *best) for place, best in run.shortcuts.items() if "unseen" in place[0]]
-    yield "shortcuts", pd.DataFrame(rows, columns=["split", "task", "solver", "shortcut"])
-
-
 def scores_of(results: Results, part: str, split: str) -> pd.DataFrame:
     """With the best shortcut, which is fitted to the run's own training set."""
     scores = results.scores[(results.scores["part"] == part) & (results.scores["split"] == split)]
-    best = results.measure("shortcuts").reindex(columns=["run", "split", "task", "solver", "shortcut"])
-    scores = scores.merge(best.astype({"split": object, "task": object}), how="left")
+    scores = scores.merge(shortcuts_of(results), how="left")
     return scores.sort_values("task", key=lambda tasks: tasks.map(natural), kind="stable")
 
 

@@ -10,7 +10,7 @@ from experiments.studies.binder.harder import tables
 from experiments.studies.claims import markdown_table
 from experiments.studies.results import UNMEASURED, Results
 from experiments.studies.table import read_measure
-from experiments.studies.unseen_fillers.paper import BABI, REPORTED, SER
+from experiments.studies.unseen_fillers.paper import BABI, MODELS, REPORTED, SER
 from experiments.studies.words import words
 
 TASKS = (*BABI[:3], "qa5", *BABI[3:])
@@ -41,27 +41,30 @@ def _table(title: str, tasks: Sequence[str], columns: dict[str, pd.Series]) -> s
     return f"## {title}\n\n{markdown_table(['', *columns], rows)}"
 
 
-def _beside_ut(results: Results) -> Iterator[str]:
+def _beside_baselines(results: Results) -> Iterator[str]:
     """The comparison with the study `unseen_fillers`, if its results are in the folder beside ours."""
-    other = read_measure(results.folder.with_name("unseen_fillers") / "scores.csv")
-    if len(other) and len(results.part("babi")):
-        ut = other[other["model"] == "ut"]
+    other = read_measure(results.folder.with_name("unseen_fillers") / "means.csv", "part")
+    if not (len(other) and len(results.part("babi"))):
+        return
+    yield (
+        "## Beside the paper's models, on published bAbI\n\nThese are means over seeds. A model that fails "
+        "on seen names too, and with placeholders, where no name is new, does not fail because names are "
+        "new. The placeholders have seed 0."
+    )
+    controls = results.scores[results.scores["encoding"] == "placeholders"].assign(part="controls")
+    for model in reversed(MODELS):
+        ser, plain = (other[(other["model"] == model) & (other["encoding"] == x)] for x in ("ser", "learned"))
         columns = {
             "Binder": _column(results.scores, "babi"),
-            "UT with SER": _column(ut[ut["encoding"] == "ser"], "babi"),
-            "UT with SER, on seen names": _column(ut[ut["encoding"] == "ser"], "babi", "seen"),
-            "UT without SER, on seen names": _column(ut[ut["encoding"] == "learned"], "babi", "seen"),
-            "UT with placeholders": _column(results.scores, "placeholders_ut"),
+            "With SER": _column(ser, "babi"),
+            "With SER, on seen names": _column(ser, "babi", "seen"),
+            "Without SER, on seen names": _column(plain, "babi", "seen"),
+            "With placeholders": _column(controls[controls["model"] == model], "controls"),
             "Name-blind binder": _column(results.scores, "blind"),
         }
-        table = pd.DataFrame({name: one.groupby("task").mean() for name, one in columns.items()}).reindex(
-            BABI
-        )
+        table = pd.DataFrame({name: one.groupby("task").mean() for name, one in columns.items()}, BABI)
         table.loc["Mean"] = table.mean(skipna=False)
-        yield _table(
-            "Beside UT, on published bAbI", [*BABI, "Mean"], {name: table[name].dropna() for name in columns}
-        )
-        yield "UT's entries are its best run on validation, of at most two."
+        yield "#" + _table(words(model), [*BABI, "Mean"], {name: table[name].dropna() for name in columns})
 
 
 def without_computed(results: Results, matched: bool) -> pd.DataFrame:
@@ -104,7 +107,7 @@ def sections(results: Results) -> Iterator[str]:
     columns = {"Binder": column("babi"), **paper, **controls("babi"), "Name-blind binder": column("blind")}
     yield _table("Published bAbI", TASKS, columns | {"Ceiling: binder with placeholders": column("ceiling")})
     yield from tables(results)
-    yield from _beside_ut(results)
+    yield from _beside_baselines(results)
     columns = {"Generated stories": column("kinship"), "Name-blind binder": column("blind_kinship")}
     columns |= controls("kinship") | {
         "UFG-CLUTRR's test files": column("kinship", "published_unseen_released")

@@ -93,7 +93,7 @@ parts:
     title: SER, UT
     settings: *rescue
     grid: {task: 2, model: ut, core.matched: [false, true]}
-  # On these tasks, UT with SER is no better than a name-blind network. Is that because the names are new?
+  # On these tasks, SER leaves the paper's models near the name-blind score. Is that because names are new?
   placeholders_ut:
     settings: {data: tasks_1-20_v1-2.tar.gz, model: ut, encoding: placeholders}
     grid: {task: [11, 13, 3], seed: 0}

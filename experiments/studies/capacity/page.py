@@ -44,7 +44,8 @@ def figures(results: Results) -> Iterator[Drawing]:
     if len(curves := results.measure("interventions")):
         caption = (
             "Further training of LSTMs of 50 units that have learned QSubject. A line is one seed, and ends "
-            "once the trained tasks reach 0.95 on validation. Chance is 0.02."
+            "once the trained tasks reach 0.95 on validation. Chance is 0.02. "
+            "[The best shortcuts](../schema_learning/README.md#every-condition) score far more."
         )
         groups = {str(name): own for name, own in curves.groupby("intervention", sort=False)}
         yield Drawing("interventions", caption, panels(groups, draw))

@@ -53,6 +53,12 @@ def _learns_only(name: str, says: str, runs: Runs, tasks: list[str], level: floa
     return _most_runs(name, says, runs, passed, which, note)
 
 
+def _learns_several(name: str, says: str, runs: Runs) -> Claim:
+    final = runs.final[runs.final["split"] == "unseen"]
+    several = _each_run(final, lambda own: (own["accuracy"] >= CRITERION).sum() >= 3)
+    return _most_runs(name, says, runs, several, "that learn three or more")
+
+
 def _in_steps(steps: pd.DataFrame) -> bool:
     rises = steps[steps["learned"]]
     return bool((rises["onset"] + rises["width"]).min() < rises["onset"].max())
@@ -89,10 +95,8 @@ def _order_of_learning(results: Results) -> Iterator[Claim]:
             says, level = f"The {label} learns only QSubject.", 0.25 if model == "rnn" else CRITERION
             yield _learns_only(f"{model}_subject_only", says, runs, ["QSubject"], level)
             continue
-        final, steps = runs.final[runs.final["split"] == "unseen"], results.measure("steps", runs)
-        several = _each_run(final, lambda own: (own["accuracy"] >= CRITERION).sum() >= 3)
-        says, which = f"{label} learns several tasks.", "that learn three or more"
-        yield _most_runs(f"{model}_several", says, runs, several, which)
+        steps = results.measure("steps", runs)
+        yield _learns_several(f"{model}_several", f"{label} learns several tasks.", runs)
         says, which = f"{label} learns in steps.", "in which one task's rise ends before another's begins"
         yield _most_runs(f"{model}_steps", says, runs, _each_run(steps, _in_steps), which)
         first = _each_run(steps, lambda own: own["rank"].get("QSubject") == 1)
@@ -135,8 +139,15 @@ def _curriculum(results: Results) -> Iterator[Claim]:
 
 
 def _authors_settings(results: Results) -> Iterator[Claim]:
-    says = "The RNN learns only QSubject. (Control: the authors' settings.)"
-    yield _learns_only("rnn_paper", says, results.part("paper").where(model="rnn"), ["QSubject"])
+    control = " (Control: the authors' settings.)"
+    for model in ("rnn", "lstm"):
+        says, runs = (
+            f"The {words(model)} learns only QSubject.{control}",
+            results.part("paper").where(model=model),
+        )
+        yield _learns_only(f"{model}_paper", says, runs, ["QSubject"])
+    runs = results.part("paper").where(model="fast_weights")
+    yield _learns_several("fast_weights_paper", f"Fast Weights learns several tasks.{control}", runs)
 
 
 def _width(results: Results) -> Iterator[Claim]:

@@ -14,7 +14,7 @@ from analysis.plots.panels import plot_accuracy, plot_curves, plot_errors, plot_
 from analysis.plots.style import GREY
 from experiments.studies.results import Results
 from experiments.studies.schema_learning.paper import NETWORKS
-from experiments.studies.schema_learning.phases import ORDERS, diagram
+from experiments.studies.schema_learning.phases import ORDERS, diagram, on_poet
 from experiments.studies.study import Drawing
 from experiments.studies.words import words
 
@@ -38,6 +38,7 @@ CAPTIONS = {
     "rnn": "The RNN with other initial weights, learning rates and budgets.",
     "authors_settings": "Learning curves with the authors' settings.",
 }
+_ON_POET = ("figure5_curriculum", "width", "width_curves", "single_task", "curriculum_controls")
 
 
 def _by(runs: Runs, setting: str, values: Iterable[str], more: str = "") -> dict[str, Runs]:
@@ -110,11 +111,12 @@ def figures(results: Results) -> Iterator[Drawing]:
     }
     for name, (groups, draw, measure) in drawings.items():
         groups = {title: runs for title, runs in groups.items() if len(runs)}
+        caption = CAPTIONS[name] + on_poet(results) * (name in _ON_POET)
         measured = {title: runs.having(results.measure(measure, runs)) for title, runs in groups.items()}
         if groups and all(results.predates(measure, runs) for runs in groups.values()):
-            yield Drawing(name, CAPTIONS[name], None)
+            yield Drawing(name, caption, None)
         elif present := {title: runs for title, runs in measured.items() if len(runs)}:
             lacking = sum(map(len, groups.values())) - sum(map(len, present.values()))
             note = f" It leaves out {lacking} earlier runs, whose {measure} were not kept." * bool(lacking)
-            yield Drawing(name, CAPTIONS[name] + note, panels(present, draw))
+            yield Drawing(name, caption + note, panels(present, draw))
     yield from diagram(results)

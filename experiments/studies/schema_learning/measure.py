@@ -1,9 +1,10 @@
-"""What is kept of each run: its curves, when it learned each task, and which roles its errors named."""
+"""What is kept of each run: its curves, when it learned each task, its errors, and the best shortcuts."""
 
 from analysis.loading.folders import Run
 from analysis.loading.load import load_runs
 from analysis.measures.errors import error_counts
 from analysis.measures.steps import find_steps
+from experiments.studies.shortcuts import measure_shortcuts
 from experiments.studies.study import Tables
 
 
@@ -12,3 +13,4 @@ def measure(run: Run) -> Tables:
     yield "curves", runs.curves.query("split != 'valid'")[["step", "split", "task", "accuracy"]]
     yield "steps", find_steps(runs, split="unseen")[["task", "learned", "onset", "midpoint", "width", "rank"]]
     yield "errors", error_counts(runs, split="unseen")[["task", "role", "count"]]
+    yield from measure_shortcuts(run)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from analysis.plots.style import task_colours
 from experiments.studies.claims import markdown_table
 from experiments.studies.results import Results
+from experiments.studies.shortcuts import shortcuts_of
 
 INTRODUCTION = """
 [The manual](../../docs/schema-learning.md) gives the method and discusses the results. Every claim is judged
@@ -21,7 +22,22 @@ def sections(results: Results) -> Iterator[str]:
         steps = f"{sum(run.steps or 0 for run in runs) / len(runs):,.0f}"
         others = (f"{one.mean():.2f}" for one in (unseen["chance"], seen["accuracy"], seen["chance"]))
         rows.append([condition, len(runs), steps, *means, *others])
-    yield "## Every condition\n\nFinal accuracy, as a mean over seeds. `scores.csv` has every seed."
+    if len(best := shortcuts_of(results).query("split == 'unseen'").groupby("task")["shortcut"].mean()):
+        rows.append(
+            [
+                "**The best shortcut**",
+                "",
+                "",
+                *best.map("{:.2f}".format).reindex(tasks, fill_value=""),
+                "",
+                "",
+                "",
+            ]
+        )
+    yield (
+        "## Every condition\n\nFinal accuracy, as a mean over seeds. `scores.csv` has every seed. "
+        "[A shortcut](../../docs/battery.md#shortcuts) is a simple rule, fitted to the training stories."
+    )
     yield markdown_table(
         ["Condition", "Seeds", "Steps", *tasks, "Chance", "Seen fillers", "Their chance"], rows
     )

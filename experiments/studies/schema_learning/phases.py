@@ -8,14 +8,21 @@ from matplotlib.axes import Axes
 from analysis.measures.fit import CRITERION
 from analysis.plots.grid import panels
 from experiments.studies.results import Results
+from experiments.studies.shortcuts import shortcuts_of
 from experiments.studies.study import Drawing
 from experiments.studies.words import words
 
 ORDERS = ("poet_first", "subject_first", "together")
 CAPTION = (
     f"The number of seeds that end with both tasks at {CRITERION} or more on unseen fillers, over the mean "
-    "accuracy on QPoet. A darker cell has a higher mean. The best fixed position scores 0.40 on QPoet."
+    "accuracy on QPoet. A darker cell has a higher mean."
 )
+
+
+def on_poet(results: Results) -> str:
+    """A sentence for a caption, on what QPoet allows without binding."""
+    best = shortcuts_of(results).query("split == 'unseen' and task == 'QPoet'")["shortcut"]
+    return f" The best shortcut scores {best.mean():.2f} on QPoet." if len(best) else ""
 
 
 def phases(results: Results) -> pd.DataFrame:
@@ -49,4 +56,4 @@ def diagram(results: Results) -> Iterator[Drawing]:
     dims, widths = (sorted(set(table[key])) for key in ("dim", "units"))
     if len(widths) > 1:
         groups = {words(order): own for order in ORDERS if len(own := table[table["order"] == order])}
-        yield Drawing("phases", CAPTION, panels(groups, draw, size=(3, 2.4)))
+        yield Drawing("phases", CAPTION + on_poet(results), panels(groups, draw, size=(3, 2.4)))

@@ -8,12 +8,13 @@ from analysis.plots.grid import panel_grid
 from experiments.studies.results import Results
 from experiments.studies.study import Drawing
 from experiments.studies.unseen_fillers.measure import TESTS
+from experiments.studies.unseen_fillers.paper import JOINT
 from experiments.studies.unseen_fillers.restarts import best_attention
 from experiments.studies.words import words
 
 _ROWS = {
     "ut": [("query", "Name in the sentence", "Queried name")],
-    "wmemnn": [("heads", "Head (8 in each hop)", "Name in the sentence")],
+    **{name: [("heads", "Head (8 in each hop)", "Name in the sentence")] for name in ("wmemnn", JOINT)},
     "entnet": [("gate", "Slot", "Name in the sentence"), ("attention", "Slot", "Queried name")],
 }
 """For each row of panels, its measure and the labels of its two axes."""
@@ -42,4 +43,8 @@ def figures(results: Results) -> Iterator[Drawing]:
             bar.set_label("Mean gate" if measure == "gate" else "Share of attention", fontsize=8)
             bar.ax.tick_params(labelsize=7)
         stars = " A star marks a slot that is dominant for a name." * (model == "entnet")
-        yield Drawing(f"attention_{model}", f"{words(model)}'s attention on task 1.{stars}", figure)
+        yield Drawing(
+            f"attention_{model}",
+            f"{words(model)}'s attention on task 1, in its best run on validation.{stars}",
+            figure,
+        )

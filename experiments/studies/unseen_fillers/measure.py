@@ -13,6 +13,7 @@ from experiments.running import overrides
 from experiments.studies.results import Results
 from experiments.studies.runner import find_download
 from experiments.studies.study import Tables
+from experiments.studies.unseen_fillers.means import mean_scores
 from experiments.studies.unseen_fillers.paper import BABI, JOINT, MODELS
 from experiments.studies.unseen_fillers.restarts import best_scores
 from experiments.unseen_fillers import Settings, experiment
@@ -78,7 +79,8 @@ def measure(run: Run) -> Tables:
 
 
 def tables(results: Results) -> Tables:
-    """The scores that count and, once all name-blind runs are there, the best shortcut of each bAbI task."""
+    """The best and mean scores and, once all name-blind runs are there, each bAbI task's best shortcut."""
+    yield "means", mean_scores(results)
     yield "scores", best_scores(results)
     babi = find_download(results.data, "tasks_1-20_v1-2.tar.gz")
     ready = all(runs for one, runs in results.conditions if one.part == "babi_blind")

@@ -1,33 +1,36 @@
 """The text and tables of results/unseen_fillers/README.md."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
-from statistics import fmean
-from typing import Any
+from itertools import chain, product
 
 import pandas as pd
 
+from analysis.loading.folders import natural
+from analysis.measures.stats import binomial_limits
 from experiments.studies.claims import markdown_table
+from experiments.studies.intervals import mean_accuracy
 from experiments.studies.results import UNMEASURED, Results
 from experiments.studies.table import read_measure
 from experiments.studies.unseen_fillers.claims import APART
+from experiments.studies.unseen_fillers.means import planned_scores
+from experiments.studies.unseen_fillers.measure import TESTS
 from experiments.studies.unseen_fillers.paper import BABI, KINSHIP, MODELS, REPORTED, Column
-from experiments.studies.unseen_fillers.restarts import GOOD_ENOUGH, best_attention, best_scores
+from experiments.studies.unseen_fillers.restarts import best_scores
 from experiments.studies.words import words
 
 INTRODUCTION = """
 [The manual](../../docs/unseen-fillers.md) gives the method and the departures from the paper. runs.csv has
-every run, and scores.csv the accuracies of the runs that count.
+every run, means.csv each condition's mean over seeds, and scores.csv its best run on validation.
 
-Claims on bAbI are judged with every name unseen. Each condition counts one run, the best on validation, so
-the intervals are over the 13 tasks, or over the three models where kinship is compared with bAbI. A verdict
-that reverses without restarts is inconclusive. The norm of SER's redrawn vectors was raised after the first
-test tables had been seen; the table of small and large norms shows both.
+Claims on bAbI are judged with every name unseen, on means over seeds. A verdict that the best runs on
+validation would reverse is inconclusive. The norm of SER's redrawn vectors was raised after the first test
+tables had been seen; the table of small and large norms shows both.
 """
 _KEY = f"""
-Each entry is our accuracy, its exact 95% binomial interval, and the paper's figure in brackets.
-{UNMEASURED} is not measured. † marks a condition that was restarted because validation accuracy was under
-{GOOD_ENOUGH}; the run that was best on validation is shown. A name-blind model is trained with all names
+An entry such as **0.80** <sub>0.70–0.90</sub> 0.85 [0.83] gives our mean over seeds, its 95% interval, our
+best run on validation, and the paper's figure. † marks a single seed, whose interval reflects only the
+sampling of test questions. {UNMEASURED} is not measured. A name-blind model is trained with all names
 collapsed to one. The paper's unseen figures stand beside both of our unseen tests. Task 3 is trained on
 generated episodes, and kinship on the kinship world; the paper's figures for kinship are from its own files.
 """
@@ -43,55 +46,58 @@ def _number(value: float) -> str:
     return UNMEASURED if pd.isna(value) else f"{value:.3f}"
 
 
-def _score(row: Any) -> str:
-    return f"{row.accuracy:.3f}{'†' * row.restarted} <sub>{row.low:.2f}–{row.high:.2f}</sub>"
+def _entry(every: pd.DataFrame, tasks: Sequence[str]) -> str:
+    """The mean over these tasks of one condition's rows of `_marked`."""
+    own = every[every["task"].isin(tasks)]
+    counts = Counter(own["seed"][own["planned"]])
+    planned = own[own["seed"].isin([seed for seed in counts if counts[seed] == len(tasks)]) & own["planned"]]
+    if not len(planned):
+        return UNMEASURED
+    mean, low, high, seeds = mean_accuracy(planned)
+    if seeds == 1:
+        low, high = binomial_limits(mean, planned["n"].sum(), 0.95)
+    best = f" {own.loc[own['best'], 'accuracy'].mean():.3f}" * (len(own) > len(tasks))
+    return f"**{mean:.3f}**{'†' * (seeds == 1)} <sub>{low:.2f}–{high:.2f}</sub>{best}"
+
+
+def _marked(results: Results) -> pd.DataFrame:
+    """All scores, and whether their run is `planned` and the `best` of its condition on validation."""
+    runs = results.scores["run"]
+    planned, best = (runs.isin(some(results)["run"]) for some in (planned_scores, best_scores))
+    return results.scores.assign(planned=planned, best=best)
+
+
+def _of(scores: pd.DataFrame, column: Column) -> pd.DataFrame:
+    model, encoding, split = column
+    return scores[(scores["model"] == model) & (scores["encoding"] == encoding) & (scores["split"] == split)]
 
 
 def _table(scores: pd.DataFrame, tasks: Sequence[str], columns: Sequence[Column]) -> str:
-    found = {(row.task, row.model, row.encoding, row.split): row for row in scores.itertuples()}
-
-    def entry(some: Sequence[str], model: str, encoding: str, split: str) -> str:
-        rows: list[Any] = [found.get((task, model, encoding, split)) for task in some]
-        ours = UNMEASURED
-        if None not in rows:
-            ours = f"{fmean(row.accuracy for row in rows):.3f}" if rows[1:] else _score(*rows)
+    def entry(some: list[str], model: str, encoding: str, split: str) -> str:
+        ours = _entry(own[model, encoding, split], some)
         paper = REPORTED.get((model, encoding, "unseen" if "unseen" in split else "seen"))
-        return ours if paper is None else f"{ours} [{paper[list(some)].mean():.3f}]"
+        return ours if paper is None else f"{ours} [{paper[some].mean():.3f}]"
 
+    own = {column: _of(scores, column) for column in columns}
     lines = {words(task): [task] for task in tasks} | {"Mean": list(tasks)}
-    header = [
-        "",
-        *(f"{words(model)}, {words(encoding)}" for model, encoding, _ in columns),
-    ]
+    header = ["", *(f"{words(model)}, {words(encoding)}" for model, encoding, _ in columns)]
     return markdown_table(
         header, [[name, *(entry(some, *one) for one in columns)] for name, some in lines.items()]
     )
 
 
-def _seeds(results: Results, best: pd.DataFrame) -> Iterator[str]:
-    """How much the means over bAbI's tasks owe to restarts."""
-    every = results.scores[~results.scores["part"].isin(APART)]
-    ways = {
-        "First seed": every[every["seed"] == every["seed"].min()],
-        "Mean of seeds": every,
-        "Best on validation": best,
-    }
+def _seeds(main: pd.DataFrame) -> Iterator[str]:
     rows = []
-    for model, encoding, split in product(MODELS, ("learned", "ser"), ("seen", "unseen")):
-        query = f"model == '{model}' and encoding == '{encoding}' and split == '{split}'"
-        tasks = [one.query(query).groupby("task")["accuracy"] for one in ways.values()]
-        means = (_number(one.mean().reindex(BABI).mean(skipna=False)) for one in tasks)
-        rows.append([words(model), words(encoding), split, *means, (tasks[1].size().reindex(BABI) > 1).sum()])
-    yield "## Seeds"
-    yield "Mean accuracy over the 13 published bAbI tasks. Only restarted tasks have a second seed."
-    yield markdown_table(["Model", "Vectors", "Names", *ways, "Tasks restarted"], rows)
+    for column in product(MODELS, ("learned", "ser"), ("seen", "unseen")):
+        own = _of(main[main["task"].isin(BABI)], column)
+        each = own[own["planned"]].groupby("seed")["accuracy"].agg(["mean", "size"])
+        seeds = ", ".join(map(_number, each.loc[each["size"] == len(BABI), "mean"]))
+        rows.append([*map(words, column), _entry(own, BABI), seeds])
+    yield "### Published bAbI: the mean of the 13 tasks, seed by seed"
+    yield markdown_table(["Model", "Vectors", "Names", "Accuracy", "Each seed"], rows)
 
 
-def sections(results: Results) -> Iterator[str]:
-    scores = best_scores(results)
-    main, unseen = scores[~scores["part"].isin(APART)], scores[scores["split"] == "unseen"]
-    yield from _seeds(results, main)
-    yield from ("## Tables", _KEY)
+def _papers_tables(main: pd.DataFrame) -> Iterator[str]:
     for name, plain, ser, tasks, seen, tests in _SOURCES:
         yield f"### {name}: seen names, and the name-blind score (Table {plain})"
         yield _table(main, tasks, [(m, encoding, seen) for encoding in ("learned", "blind") for m in MODELS])
@@ -100,55 +106,89 @@ def sections(results: Results) -> Iterator[str]:
             yield f"### {name}: {test} (Tables {plain} and {ser})"
             yield _table(main, tasks, [(*pair, split) for pair in (*pairs, ("ut", "blind"))])
 
-    blind = main[(main["encoding"] == "blind") & (main["split"] == "seen")].groupby("task")["accuracy"].max()
+
+def _name_blind(results: Results) -> Iterator[str]:
+    blind = planned_scores(results).query("encoding == 'blind' and split == 'seen'")
     rules = read_measure(results.folder / "shortcuts.csv", "task").set_index("task")
     binder = read_measure(results.folder.with_name("binder") / "scores.csv")
     binder = binder.reindex(columns=["part", "split", "task", "accuracy"])
-    binder = (
-        binder[(binder["part"] == "blind") & (binder["split"] == "seen")].groupby("task")["accuracy"].mean()
-    )
-    table = pd.DataFrame(
-        {"network": blind, "binder": binder, "rule": rules.get("accuracy")}, BABI, dtype=float
-    )
-    table["best"] = table.max(axis=1)
+    binder = binder[(binder["part"] == "blind") & (binder["split"] == "seen")]
+    columns = {
+        "Best of the three networks": blind.groupby(["task", "model"])["accuracy"]
+        .mean()
+        .groupby("task")
+        .max(),
+        "Binder": binder.groupby("task")["accuracy"].mean(),
+        "Best counting rule": rules.get("accuracy"),
+    }
+    table = pd.DataFrame(columns, BABI, dtype=float)
+    table["The best"] = table.max(axis=1)
     table.loc["Mean"] = table.mean(skipna=False)
     yield "### Published bAbI: the strongest name-blind baseline"
     yield (
         "The three name-blind networks are trained briefly, so their scores are lower bounds. The name-blind "
         "[binder](../binder/README.md), or a rule fitted by counting, can beat them."
     )
-    rows = [[words(str(task)), *map(_number, row)] for task, row in table.iterrows()]
-    yield markdown_table(["", "Best of the three networks", "Binder", "Best counting rule", "The best"], rows)
+    yield markdown_table(["", *table], [[words(str(task)), *map(_number, x)] for task, x in table.iterrows()])
 
-    found = {
-        (r.part, r.model, r.task): _score(r) for r in unseen.itertuples() if r.encoding in ("ser", "blind")
-    }
+
+def _norms(scores: pd.DataFrame) -> Iterator[str]:
+    own = scores[(scores["split"] == "unseen") & scores["encoding"].isin(["ser", "blind"])]
+    tried = {(row.model, row.task) for row in own.itertuples() if row.part == "short_draws"}
     parts = {"short_draws": "Norm 1", "babi": "Norm as from N(0, 1)", "babi_blind": "Name-blind"}
     rows = [
-        [words(model), words(task), *(found.get((part, model, task), UNMEASURED) for part in parts)]
+        [
+            words(model),
+            words(task),
+            *(_entry(own[(own["part"] == part) & (own["model"] == model)], [task]) for part in parts),
+        ]
         for model, task in product(MODELS, BABI)
-        if ("short_draws", model, task) in found
+        if (model, task) in tried
     ]
     yield "### bAbI: SER with redrawn vectors of small and large norm"
     yield markdown_table(["Model", "Task", *parts.values()], rows) if rows else "Not measured."
 
-    majority = scores[scores["part"] == "crowd_written"].groupby("task")["majority"].max()
-    crowd = sorted(unseen[unseen["part"] == "crowd_written"].itertuples(), key=lambda row: int(row.task[1:]))
-    rows = [[words(row.task), row.n, _score(row), f"{majority[row.task]:.3f}"] for row in crowd]
-    yield "### Crowd-written CLUTRR (data_089907f8): UT with SER, trained on k = 2 and 3"
-    yield (
-        markdown_table(["Task", "Stories", "Unseen names", "Commonest answer"], rows)
-        if rows
-        else "Not measured."
-    )
 
-    if len(table := best_attention(results)):
-        numbers = table[table["row"] == ""].pivot_table(
-            "value", ["model", "measure"], "condition", sort=False
-        )
-        shown = numbers.map(_number)
+def _joint(scores: pd.DataFrame) -> Iterator[str]:
+    yield "### Published bAbI: one W-MemNN for all 20 tasks, beside one for each task"
+    columns = {
+        f"{trained}, {names} names": _of(scores[scores["part"] == part], ("wmemnn", "learned", names))
+        for trained, part in (("All tasks", "joint"), ("One task", "babi"))
+        for names in ("seen", "unseen")
+    }
+    lines = {words(task): [task] for task in BABI} | {"Mean": list(BABI)}
+    rows = [[name, *(_entry(own, tasks) for own in columns.values())] for name, tasks in lines.items()]
+    yield markdown_table(["", *columns], rows) if (scores["part"] == "joint").any() else "Not measured."
+
+
+def _crowd_written(scores: pd.DataFrame) -> Iterator[str]:
+    crowd = scores[scores["part"] == "crowd_written"]
+    unseen, tasks = crowd[crowd["split"] == "unseen"], crowd.groupby("task")[["n", "majority"]].max()
+    rows = [
+        [words(task), int(tasks["n"][task]), _entry(unseen, [task]), _number(tasks["majority"][task])]
+        for task in sorted(set(unseen["task"]), key=natural)
+    ]
+    header = ["Task", "Stories", "Unseen names", "Commonest answer"]
+    yield "### Crowd-written CLUTRR (data_089907f8): UT with SER, trained on k = 2 and 3"
+    yield markdown_table(header, rows) if rows else "Not measured."
+
+
+def _attention(results: Results) -> Iterator[str]:
+    def each(values: pd.Series) -> str:
+        return ", ".join(f"{value:.2f}" for value in values)
+
+    if len(table := results.measure("attention", results.runs.having(planned_scores(results)))):
+        shown = table[table["row"] == ""].groupby(["model", "measure", "condition"], sort=False)["value"]
+        wide = shown.agg(each).unstack(sort=False).reindex(columns=list(TESTS.values())).fillna(UNMEASURED)
         yield "## Attention on task 1"
-        yield "[The manual](../../docs/unseen-fillers.md#attention) defines the measures."
+        yield "Each seed's value. [The manual](../../docs/unseen-fillers.md#attention) defines the measures."
         yield markdown_table(
-            ["Model", "Measure", *shown], [[words(m), what, *row] for (m, what), row in shown.iterrows()]
+            ["Model", "Measure", *wide], [[words(m), what, *row] for (m, what), row in wide.iterrows()]
         )
+
+
+def sections(results: Results) -> Iterator[str]:
+    scores = _marked(results)
+    main = scores[~scores["part"].isin(APART)]
+    yield from chain(("## Tables", _KEY), _seeds(main), _papers_tables(main), _name_blind(results))
+    yield from chain(_norms(scores), _joint(scores), _crowd_written(scores), _attention(results))

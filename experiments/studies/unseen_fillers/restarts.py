@@ -1,4 +1,4 @@
-"""A condition that does poorly on validation gets another seed, and its best run on validation counts."""
+"""A condition that does poorly on validation can get more seeds. Its best run is chosen on validation."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -22,7 +22,9 @@ def needs_restart(runs: Sequence[Entry]) -> bool:
 
 def best_scores(results: Results) -> pd.DataFrame:
     """The scores of each condition's best run, with exact binomial intervals."""
-    restarted = {max(runs, key=_validation).run: len(runs) > 1 for _, runs in results.conditions if runs}
+    restarted = {
+        max(runs, key=_validation).run: len(runs) > len(one.seeds) for one, runs in results.conditions if runs
+    }
     scores = results.scores[results.scores["run"].isin(list(restarted))].drop(columns=["condition", "chance"])
     low, high = binomial_limits(scores["accuracy"].to_numpy(float), scores["n"].to_numpy(float), 0.95)
     return scores.assign(restarted=scores["run"].map(restarted), low=low, high=high)

@@ -130,7 +130,7 @@ class GradientLearner(Learner):
 
     @property
     def rate_arguments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The step at which the rate's schedule starts, and the learning rate: arguments of the compiled program."""
+        """The first step of the rate's schedule, and the rate: arguments of the compiled program."""
         return self.first_step, np.array(self.settings.lr, "float32")
 
     @property

@@ -1,0 +1,43 @@
+from itertools import product
+
+import pytest
+
+from experiments.studies.results import Results
+from experiments.studies.unseen_fillers.claims import claims
+from experiments.studies.unseen_fillers.means import mean_scores
+from experiments.studies.unseen_fillers.page import sections
+from experiments.studies.unseen_fillers.paper import BABI, MODELS
+from tests.experiments.studies.made_up import entry, results_of
+
+
+def study_with(folder, ser_of_ut, planned=(0, 1, 2)):
+    """On unseen names all else scores 0.6. `ser_of_ut` has a score for each seed, on validation too."""
+    added = []
+    for task, model, encoding in product(BABI, MODELS, ("learned", "ser")):
+        for seed, own in enumerate(ser_of_ut):
+            score = own if (model, encoding) == ("ut", "ser") else 0.6
+            accuracy = {"valid": {task: score}, "seen": {task: 1.0}, "unseen": {task: score}}
+            point = {"task": task, "model": model, "encoding": encoding}
+            added.append((entry("babi", seed, accuracy, point, model=model, encoding=encoding), []))
+    found = results_of(folder, added)
+    return Results(folder, [(one._replace(seeds=planned), runs) for one, runs in found.conditions])
+
+
+def test_claims_rest_on_the_mean_of_the_planned_seeds_with_the_best_run_beside_it(tmp_path):
+    results = study_with(tmp_path, [0.7, 0.72, 0.74, 0.9])
+    found = {one.claim: one for one in claims(results)}
+    lead = found["ser_ut"]
+    # The t interval of 0.10, 0.12 and 0.14 is 0.12 ± 4.303 * 0.02 / √3.
+    assert (lead.verdict, lead.estimate, lead.low) == ("holds", *map(pytest.approx, (0.12, 0.0703172)))
+    assert (lead.seeds, lead.detail) == ("0 to 2", "With the best runs on validation: 0.30.")
+    assert found["pretrained"].verdict == found["kinship_length"].verdict == "not measured"
+    row = mean_scores(results).query("model == 'ut' and encoding == 'ser' and split == 'unseen'").iloc[0]
+    assert (row["seeds"], row["accuracy"]) == (3, pytest.approx(0.72))
+    table = next(piece for piece in sections(results) if "Each seed" in piece)
+    assert "| UT | SER | unseen | **0.720** <sub>0.67–0.77</sub> 0.900 | 0.700, 0.720, 0.740 |" in table
+
+
+@pytest.mark.parametrize(("restart", "verdict"), [(0.7, "holds"), (0.99, "inconclusive")])
+def test_a_verdict_that_the_best_runs_reverse_is_inconclusive(tmp_path, restart, verdict):
+    found = {one.claim: one for one in claims(study_with(tmp_path, [0.7, 0.7, 0.7, restart]))}
+    assert (found["ser_hard"].verdict, found["ser_hard"].estimate) == (verdict, pytest.approx(0.7))
