@@ -10,8 +10,11 @@ from schemasim import Dataset, load_world
 from tests.paths import ROOT
 
 pytest_plugins = ["tests.planted"]
-# Compiling is most of the tests' time. On one thread it is a quarter faster if XLA does not split programs.
-os.environ.setdefault("XLA_FLAGS", "--xla_cpu_parallel_codegen_split_count=1")
+# Compiling is most of the tests' time. On one thread it is a quarter faster if XLA does not split programs,
+# and a third faster again if it does not optimise their machine code, though they then run at half the speed.
+UNSPLIT = "--xla_cpu_parallel_codegen_split_count=1"
+UNOPTIMISED = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
+os.environ.setdefault("XLA_FLAGS", f"{UNSPLIT} {UNOPTIMISED}")
 os.environ.setdefault("SCHEMASIM_CACHE", str(ROOT / "build" / "test-cache"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -36,6 +39,12 @@ def data():
 def environment():
     """Variables under which a child process imports this checkout from any folder."""
     return os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture
+def optimised(environment, monkeypatch):
+    """Let XLA optimise in the `environment`, for a test whose child processes train for long."""
+    monkeypatch.setitem(environment, "XLA_FLAGS", UNSPLIT)
 
 
 @pytest.fixture

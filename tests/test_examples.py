@@ -11,9 +11,9 @@ NOTEBOOKS = sorted((ROOT / "examples").glob("*.ipynb"))
 
 
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
-def test_a_notebook_runs_and_draws(file, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    notebook = nbclient.execute(nbformat.read(file, 4), cwd=tmp_path, timeout=600)
+def test_a_notebook_runs_and_draws(file, tmp_path, environment, optimised):
+    client = nbclient.NotebookClient(nbformat.read(file, 4), timeout=600)
+    notebook = client.execute(cwd=str(tmp_path), env=environment)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [output.text for output in outputs if "Warning" in output.get("text", "")]

@@ -21,7 +21,7 @@ def as_run_here(line):
     return [sys.executable, *words]
 
 
-def test_the_tutorial_works(tmp_path, environment):
+def test_the_tutorial_works(tmp_path, environment, optimised):
     printed = {}
     for language, block in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
         if language != "sh":

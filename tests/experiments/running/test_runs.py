@@ -45,7 +45,7 @@ def test_runs_started_at_once_get_their_own_folders_and_start_from_the_same_weig
         experiment.resume(poet)
 
 
-def test_a_run_stopped_in_every_way_ends_like_one_left_alone(start, tiny, tmp_path):
+def test_a_run_stopped_in_every_way_ends_like_one_left_alone(start, tiny, tmp_path, optimised):
     settings = (*MAIN, *tiny, "steps=9000", "eval_every=200", "switch=500", "seed=3")
     whole, running = start(*settings, "-i", "whole"), start(*settings, "-i", "stopped")
     folder, step = tmp_path / "results/runs/stopped", 0
