@@ -15,6 +15,7 @@ from analysis.measures.strength import strength_agreement, task_strengths
 from experiments.studies.claims import Claim, Rule, Verdict, judge, shown, threshold
 from experiments.studies.intervals import NOT_MEASURED, mean_accuracy, share_of_runs
 from experiments.studies.results import Results, seeds_of
+from experiments.studies.schema_learning.measure import with_errors
 from experiments.studies.schema_learning.paper import NETWORKS, WITH_MEMORY
 from experiments.studies.words import words
 
@@ -181,7 +182,7 @@ def _errors(results: Results) -> Iterator[Claim]:
         pairs = errors["task"] + " " + errors["role"]
         return errors.loc[pairs.isin(["QEmcee Dessert", "QDessert Emcee"]), "count"].sum()
 
-    rnn, lstm, fast = (results.part("curves").where(model=model) for model in NETWORKS[:3])
+    rnn, lstm, fast = (with_errors(results).where(model=model) for model in NETWORKS[:3])
     says = "The RNN's errors show no pattern."
     yield claim("rnn_errors", says, "name the commonest role", threshold(0.35, 0.5), rnn, commonest)
     says = "Most of the LSTM's errors name the Subject."

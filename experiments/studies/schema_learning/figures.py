@@ -13,6 +13,7 @@ from analysis.plots.grid import panels
 from analysis.plots.panels import plot_accuracy, plot_curves, plot_errors, plot_times
 from analysis.plots.style import GREY
 from experiments.studies.results import Results
+from experiments.studies.schema_learning.measure import with_errors
 from experiments.studies.schema_learning.paper import NETWORKS
 from experiments.studies.schema_learning.phases import ORDERS, diagram, on_poet
 from experiments.studies.study import Drawing
@@ -80,7 +81,7 @@ def figures(results: Results) -> Iterator[Drawing]:
     controls = _by(part("matched_exposure"), "order", ORDERS, ", equal QPoet examples")
     controls["QSubject first, five times the steps"] = part("long_budget")
     equal = _by(part("equal_weights"), "model", NETWORKS, ", equal weights")
-    wrong = {"RNN": fresh["RNN"], "LSTM": fresh["LSTM"], "Fast Weights, half trained": part("half_trained")}
+    wrong = _by(with_errors(results), "model", NETWORKS[:3])
     rnn = {title: part("rnn").having(scores) for title, _, scores in results.by_condition()}
     wider = {title: part("width").having(scores) for title, _, scores in results.by_condition()}
     widths = {

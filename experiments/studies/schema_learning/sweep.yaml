@@ -35,7 +35,13 @@ parts:
   equal_weights-fast_weights:
     title: Equal task weights, Fast Weights
     settings: {model: fast_weights, task_weights: equal}
-  # Fully trained, Fast Weights makes too few errors to show a pattern.
+  # The stored runs of curves-others lack their errors, so these repeat them.
+  errors:
+    title: New fillers in every story, repeated for the errors
+    grid:
+      model: [fast_weights, lstm, rnn]
+      seed: 0..4
+  # Halfway through training, Fast Weights makes more errors in which to seek a pattern.
   half_trained:
     title: Half the training, Fast Weights
     settings: {model: fast_weights, steps: 15000, anneal: 0}
