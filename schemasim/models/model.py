@@ -16,6 +16,7 @@ from schemasim.errors import InputError
 from schemasim.layers.base import parts
 from schemasim.models import lesions as damage
 from schemasim.models.encodings import Encoding, Tensor
+from schemasim.models.readouts import smoothed
 from schemasim.settings import Lesion, ModelSettings
 from schemasim.validation import checked, takes
 
@@ -124,7 +125,8 @@ class BindingModel(keras.Model):
     ) -> tuple[Tensor, Tensor]:
         """Each episode's loss (B,), with this label smoothing, and the place (B,) of its best candidate."""
         output, table, scores = self._forward(batch, training)
-        loss = self.readout.loss(output, table, scores, batch["answer"], self.encoding.learned, smoothing)
+        answer, learned = batch["answer"], self.encoding.learned
+        loss = self.readout.loss(output, table, scores, answer, learned, **smoothed(smoothing))
         return loss, ops.argmax(_among_choices(scores, batch), -1)
 
     def trace(self, batch: dict[str, Tensor]) -> dict[str, np.ndarray]:

@@ -17,6 +17,11 @@ def cosines(output: Tensor, table: Tensor) -> Tensor:
     return ops.einsum("bd,bcd->bc", output, table) * ops.rsqrt(squared_norms + 1e-12)
 
 
+def smoothed(smoothing: float | None) -> dict[str, float]:
+    """The argument for label smoothing, if there is any: a subclass's `assess` or `loss` need not take it."""
+    return {"smoothing": smoothing} if smoothing else {}
+
+
 def _cross_entropy(scores: Tensor, answer: Tensor, smoothing: float) -> Tensor:
     """The loss (B,) of logits (B, C). The share `smoothing` of the target is spread over all C candidates."""
     target = ops.one_hot(answer, scores.shape[-1])

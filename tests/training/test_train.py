@@ -24,6 +24,15 @@ def test_training_again_can_go_on_exactly_and_compiles_nothing(coffee, monkeypat
     assert {*train(parts, coffee, steps=2, progress=False)["step"]} == {0, 2}
 
 
+def test_a_loss_of_your_own_need_not_take_label_smoothing(coffee):
+    model, modes = build_model(coffee, **SMALL), []
+    assess, loss = model.assess, model.readout.loss
+    model.assess = lambda batch, training=False: modes.append(training) or assess(batch, training)
+    model.readout.loss = lambda out, table, scores, answer, learned: loss(out, table, scores, answer, learned)
+    train(model, coffee, steps=1, progress=False)
+    assert True in modes
+
+
 def test_many_short_stages_do_not_each_force_an_evaluation(coffee):
     stages = [{"tasks": [task], "steps": 2} for task in ("QPoet", "QDrink") * 10]
     learner = build_learner(coffee, model="counts")

@@ -11,6 +11,7 @@ from keras import ops, tree
 from schemasim.learners.gradient import backend
 from schemasim.models.lesions import trainable
 from schemasim.models.model import BindingModel
+from schemasim.models.readouts import smoothed
 from schemasim.settings import OptimiserSettings
 
 Tensor = Any
@@ -139,7 +140,7 @@ class Program:
             with keras.StatelessScope(
                 _pairs(self.model, weights, state.others), collect_losses=True
             ) as scope:
-                losses = self.model.assess(batch, True, self.settings.label_smoothing or 0)[0]
+                losses = self.model.assess(batch, True, **smoothed(self.settings.label_smoothing))[0]
                 loss = ops.mean(losses * batch["weight"] if "weight" in batch else losses) + sum(
                     self.model.losses
                 )
