@@ -15,7 +15,7 @@ from analysis.plots.style import GREY
 from experiments.studies.results import Results
 from experiments.studies.schema_learning.measure import with_errors
 from experiments.studies.schema_learning.paper import NETWORKS
-from experiments.studies.schema_learning.phases import ORDERS, diagram, on_poet
+from experiments.studies.schema_learning.phases import ORDERS, diagram, fixed_position, on_poet
 from experiments.studies.study import Drawing
 from experiments.studies.words import words
 
@@ -65,8 +65,8 @@ def figures(results: Results) -> Iterator[Drawing]:
     def poet(ax: Axes, runs: Runs) -> None:
         final(ax, runs.only("QPoet"), x="units", split="unseen", connect=True)
         ax.set_ylabel("Accuracy on QPoet (unseen)")
-        if shortcuts := [x for run in runs.records if (x := run.baselines["fixed_position"].get("QPoet"))]:
-            ax.axhline(max(shortcuts), color=GREY, lw=0.8, ls=(0, (3, 2)))
+        if fixed := fixed_position(runs):
+            ax.axhline(fixed, color=GREY, lw=0.8, ls=(0, (3, 2)))
 
     part, final = results.part, partial(plot_accuracy, interval="t")
     both = partial(final, hue="split", splits=("seen", "unseen"))
@@ -110,9 +110,10 @@ def figures(results: Results) -> Iterator[Drawing]:
         "rnn": (rnn, final, "steps"),
         "authors_settings": (_by(part("paper"), "model", NETWORKS), plot_curves, "curves"),
     }
+    shortcuts = on_poet(results)
     for name, (groups, draw, measure) in drawings.items():
         groups = {title: runs for title, runs in groups.items() if len(runs)}
-        caption = CAPTIONS[name] + on_poet(results) * (name in _ON_POET)
+        caption = CAPTIONS[name] + shortcuts * (name in _ON_POET)
         measured = {title: runs.having(results.measure(measure, runs)) for title, runs in groups.items()}
         if groups and all(results.predates(measure, runs) for runs in groups.values()):
             yield Drawing(name, caption, None)

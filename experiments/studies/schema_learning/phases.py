@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
+from analysis.loading.load import Runs
 from analysis.measures.fit import CRITERION
 from analysis.plots.grid import panels
 from experiments.studies.results import Results
@@ -19,10 +20,17 @@ CAPTION = (
 )
 
 
+def fixed_position(runs: Runs) -> float:
+    """The score on QPoet of always answering from the best position, or 0 if no run has that task."""
+    return max((run.baselines.get("fixed_position", {}).get("QPoet", 0) for run in runs.records), default=0)
+
+
 def on_poet(results: Results) -> str:
     """A sentence for a caption, on what QPoet allows without binding."""
     best = shortcuts_of(results).query("split == 'unseen' and task == 'QPoet'")["shortcut"]
-    return f" The best shortcut scores {best.mean():.2f} on QPoet." if len(best) else ""
+    scores = {"fixed position": fixed_position(results.part("curriculum")), "shortcut": best.mean()}
+    known = [f"the best {name} scores {score:.2f}" for name, score in scores.items() if score > 0]
+    return f" On QPoet, {' and '.join(known)}." if known else ""
 
 
 def phases(results: Results) -> pd.DataFrame:
