@@ -11,7 +11,7 @@ from tests.paths import ROOT
 
 pytest_plugins = ["tests.planted"]
 # Compiling is most of the tests' time. On one thread it is a quarter faster if XLA does not split programs,
-# and a third faster again if it does not optimise their machine code, though they then run at half the speed.
+# and faster again if it does not optimise their machine code, though they then run at half the speed.
 UNSPLIT = "--xla_cpu_parallel_codegen_split_count=1"
 UNOPTIMISED = "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true"
 os.environ.setdefault("XLA_FLAGS", f"{UNSPLIT} {UNOPTIMISED}")
