@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -24,6 +25,12 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """Start the longest tests first, so that no worker waits for them at the end."""
     items.sort(key=lambda item: item.path.stem not in ("test_tutorial", "test_examples"))
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the millions of objects that the backends' imports have made."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,9 @@ NOTEBOOKS = sorted((ROOT / "examples").glob("*.ipynb"))
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 def test_a_notebook_runs_and_draws(file, tmp_path, environment, optimised):
     client = nbclient.NotebookClient(nbformat.read(file, 4), timeout=600)
-    notebook = client.execute(cwd=str(tmp_path), env=environment)
+    # That notebook compiles an LSTM four times, which takes half as long with its kernel.
+    backend = {"KERAS_BACKEND": "jax"} if file.stem == "own_schema" else {}
+    notebook = client.execute(cwd=str(tmp_path), env=environment | backend)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert not [output.text for output in outputs if "Warning" in output.get("text", "")]

@@ -126,18 +126,19 @@ def test_fast_weights_give_the_same_in_chunks(monkeypatch):
 def assert_paths_agree(core, stories):
     upstream = np.random.default_rng(1).normal(size=(*stories.shape[:2], 5)).astype("float32")
 
-    def through(path):
+    def through(path, compiled):
         def objective(values):
             with keras.StatelessScope(list(zip(core.weights, values[1:], strict=True))):
                 outputs = path(values[0])
             return ops.sum(outputs * upstream), outputs
 
         values = [ops.convert_to_tensor(x) for x in (stories, *core.get_weights())]
-        _, outputs, gradients = backend.compiled(lambda x: backend.with_gradient(objective, x))(values)
+        _, outputs, gradients = compiled(lambda x: backend.with_gradient(objective, x))(values)
         return outputs, *gradients
 
     assert core.cell.is_fast(7)
-    for fast, plain in zip(through(core.cell.sequence), through(core.rnn), strict=True):
+    paths = through(core.cell.sequence, backend.compiled), through(core.rnn, lambda eager: eager)
+    for fast, plain in zip(*paths, strict=True):
         assert np.abs(plain).max() > 1e-3
         np.testing.assert_allclose(fast, plain, atol=2e-4 * np.abs(plain).max())
 

@@ -154,7 +154,7 @@ def test_the_binder_ignores_padding(options):
     for line, names in zip(lines, [(ann, bob), (bob, cy), (), (ann, cy)], strict=True):
         line[:, 3:] = 0
         line[: len(names), 3:] = np.reshape(names, (-1, 3))
-    alone, in_a_batch = (backend.compiled(core.call)(*padded(lines, *size)) for size in [(4, 3), (9, 5)])
+    alone, in_a_batch = (core(*padded(lines, *size)) for size in [(4, 3), (9, 5)])
     assert np.abs(alone).max() > 0.1
     np.testing.assert_allclose(alone, in_a_batch, atol=1e-4)
 

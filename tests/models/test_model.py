@@ -29,7 +29,8 @@ def test_it_is_an_ordinary_keras_model(coffee):
     model = build_model(coffee, model="rnn", encoding="learned", readout="classifier")
     batch = model.encode(coffee.train[:32])[0].batch
     model.compile(keras.optimizers.Adam(0.003), keras.losses.SparseCategoricalCrossentropy(from_logits=True))
-    losses = model.fit(batch, batch["answer"], epochs=100, verbose=0).history["loss"]
+    repeated = {name: np.concatenate([rows] * 10) for name, rows in batch.items()}
+    losses = model.fit(repeated, repeated["answer"], epochs=10, shuffle=False, verbose=0).history["loss"]
     assert losses[-1] < losses[0] / 3
     right = [said == e.answer for said, e in zip(model.answer(coffee.train[:32]), coffee.train, strict=False)]
     assert np.mean(right) > 0.7

@@ -52,6 +52,7 @@ def test_label_smoothing_stops_a_classifier_at_the_smoothed_target(coffee):
 
 
 @pytest.mark.backend
+@pytest.mark.skipif(keras.backend.backend() != "jax", reason="first_model.ipynb does this on TensorFlow")
 def test_fresh_fillers_generalize_and_the_model_keeps_what_it_learned():
     data = Dataset(load_world("coffee_shop"), tasks="QSubject", train_episodes=300, test_episodes=50)
     model = build_model(data, model="lstm")
