@@ -166,7 +166,13 @@ def _errors(results: Results) -> Iterator[Claim]:
     def claim(name: str, says: str, which: str, rule: Rule, runs: Runs, count: Callable[..., float]) -> Claim:
         counts, detail = results.measure("errors", runs), ""
         wrong = counts[counts["role"] != CORRECT] if len(counts) else counts
-        found = t_interval(_each_run(wrong, lambda own: count(own) / own["count"].sum()), bounds=(0, 1))
+        each = [
+            (run, count(own) / own["count"].sum(), own["count"].sum()) for run, own in wrong.groupby("run")
+        ]
+        # A share of a run's errors is as uncertain as an accuracy on that many questions.
+        found = mean_accuracy(pd.DataFrame(each, columns=["seed", "accuracy", "n"])) if each else NOT_MEASURED
+        if each:
+            detail = f"The runs made {', '.join(str(n) for n in sorted(n for *_, n in each))} errors."
         if results.predates("errors", runs):
             found, detail = results.earlier_estimate(name), "Each run's errors were not kept."
         seeds = seeds_of(runs.having(counts) if len(counts) else runs)
@@ -182,15 +188,17 @@ def _errors(results: Results) -> Iterator[Claim]:
         pairs = errors["task"] + " " + errors["role"]
         return errors.loc[pairs.isin(["QEmcee Dessert", "QDessert Emcee"]), "count"].sum()
 
-    rnn, lstm, fast = (with_errors(results).where(model=model) for model in NETWORKS[:3])
-    says = "The RNN's errors show no pattern."
-    yield claim("rnn_errors", says, "name the commonest role", threshold(0.35, 0.5), rnn, commonest)
-    says = "Most of the LSTM's errors name the Subject."
-    yield claim("lstm_errors", says, "do", threshold(0.75, 0.5), lstm, subject)
-    says, rule = "The errors of Fast Weights swap Emcee and Dessert.", threshold(0.5, 0.25)
-    yield claim("fast_weights_final_errors", says, "do", rule, fast, swapped)
-    says += " (Control: halfway through training.)"
-    yield claim("fast_weights_errors", says, "do", rule, results.part("half_trained"), swapped)
+    swaps, halves = "The errors of Fast Weights swap Emcee and Dessert.", threshold(0.5, 0.25)
+    authors = " (Control, added after the runs: the authors' settings.)"
+    for end, control, runs in (("", "", with_errors(results)), ("_paper", authors, results.part("paper"))):
+        rnn, lstm, fast = (runs.where(model=model) for model in NETWORKS[:3])
+        says, rule = f"The RNN's errors show no pattern.{control}", threshold(0.35, 0.5)
+        yield claim(f"rnn_errors{end}", says, "name the commonest role", rule, rnn, commonest)
+        says = f"Most of the LSTM's errors name the Subject.{control}"
+        yield claim(f"lstm_errors{end}", says, "do", threshold(0.75, 0.5), lstm, subject)
+        yield claim(f"fast_weights_final_errors{end}", swaps + control, "do", halves, fast, swapped)
+    says = f"{swaps} (Control: halfway through training.)"
+    yield claim("fast_weights_errors", says, "do", halves, results.part("half_trained"), swapped)
 
 
 def claims(results: Results) -> Iterator[Claim]:

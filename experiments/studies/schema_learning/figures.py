@@ -36,6 +36,7 @@ CAPTIONS = {
     "equal_weights": "Learning curves when all tasks are equally frequent.",
     "errors": "The role whose filler was given as a wrong answer. Errors are pooled over seeds, so a "
     "seed that learned little outweighs the others.",
+    "authors_errors": "The same errors, with the authors' settings.",
     "rnn": "The RNN with other initial weights, learning rates and budgets.",
     "authors_settings": "Learning curves with the authors' settings.",
 }
@@ -107,6 +108,7 @@ def figures(results: Results) -> Iterator[Drawing]:
         "curriculum_controls": (controls, plot_curves, "curves"),
         "equal_weights": (equal, plot_curves, "curves"),
         "errors": (wrong, errors, "errors"),
+        "authors_errors": (_by(part("paper"), "model", NETWORKS), errors, "errors"),
         "rnn": (rnn, final, "steps"),
         "authors_settings": (_by(part("paper"), "model", NETWORKS), plot_curves, "curves"),
     }

@@ -64,6 +64,12 @@ def test_a_seed_that_learned_nothing_does_not_outweigh_the_others(judged):
     assert found["hardest_curves_QDessert"].estimate == 1
 
 
+@pytest.mark.parametrize(("errors", "verdict"), [(2, "inconclusive"), (200, "does not hold")])
+def test_a_few_errors_do_not_refute_a_pattern(judged, errors, verdict):
+    runs = learning("paper", range(5), AS_THE_PAPER, [("QEmcee", "Subject", errors)], model="fast_weights")
+    assert judged(runs)["fast_weights_final_errors_paper"].verdict == verdict
+
+
 @pytest.mark.parametrize(
     ("never", "share"), [(["QDrink", "QPoet"], 0), (["QDessert", "QEmcee", "QDrink"], 2 / 3)]
 )
