@@ -105,7 +105,7 @@ parts:
     grid: {task: *tasks, seed: 0}
   blind:
     settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true}
-    grid: {task: *tasks, seed: 0}
+    grid: {task: *tasks}
   blind_kinship:
     settings: *kinship
     grid: {core.walk: 0, name_blind: true, seed: 0}

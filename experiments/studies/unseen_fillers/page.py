@@ -134,6 +134,7 @@ def _name_blind(results: Results) -> Iterator[str]:
 
 def _norms(scores: pd.DataFrame) -> Iterator[str]:
     own = scores[(scores["split"] == "unseen") & scores["encoding"].isin(["ser", "blind"])]
+    own = own.assign(part=own["part"].map(lambda name: name.partition("-")[0]))
     tried = {(row.model, row.task) for row in own.itertuples() if row.part == "short_draws"}
     parts = {"short_draws": "Norm 1", "babi": "Norm as from N(0, 1)", "babi_blind": "Name-blind"}
     rows = [

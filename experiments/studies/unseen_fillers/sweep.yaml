@@ -15,10 +15,10 @@ parts:
   babi_blind:
     settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true, steps: 2000}
     grid: {task: *tasks, model: *models, seed: 0}
-  # The one name-blind condition that a claim uses.
+  # The claims use only UT's name-blind scores.
   babi_blind-more_seeds:
     settings: {data: tasks_1-20_v1-2.tar.gz, name_blind: true, steps: 2000}
-    grid: {task: [20], model: [ut], seed: 1..2}
+    grid: {task: *tasks, model: [ut], seed: 1..2}
   babi_glove:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: glove, vectors: glove.6B.50d.txt}
     grid: {task: *tasks, model: [ut]}
