@@ -163,7 +163,7 @@ def _joint(scores: pd.DataFrame) -> Iterator[str]:
 
 
 def _crowd_written(scores: pd.DataFrame) -> Iterator[str]:
-    crowd = scores[scores["part"] == "crowd_written"]
+    crowd = scores[(scores["part"] == "crowd_written") & (scores["split"] != "valid")]
     unseen, tasks = crowd[crowd["split"] == "unseen"], crowd.groupby("task")[["n", "majority"]].max()
     rows = [
         [words(task), int(tasks["n"][task]), _entry(unseen, [task]), _number(tasks["majority"][task])]

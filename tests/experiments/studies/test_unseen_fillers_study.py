@@ -41,3 +41,10 @@ def test_claims_rest_on_the_mean_of_the_planned_seeds_with_the_best_run_beside_i
 def test_a_verdict_that_the_best_runs_reverse_is_inconclusive(tmp_path, restart, verdict):
     found = {one.claim: one for one in claims(study_with(tmp_path, [0.7, 0.7, 0.7, restart]))}
     assert (found["ser_hard"].verdict, found["ser_hard"].estimate) == (verdict, pytest.approx(0.7))
+
+
+def test_the_crowd_written_table_counts_the_test_stories(tmp_path):
+    run = entry("crowd_written", 0, {"valid": {"k2": 0.7}, "unseen": {"k2": 0.5}}, model="ut", encoding="ser")
+    run = run.model_copy(update={"trials": {"valid": {"k2": 510}, "unseen": {"k2": 38}}})
+    table = next(piece for piece in sections(results_of(tmp_path, [(run, [])])) if "Stories" in piece)
+    assert "| k = 2 | 38 | **0.500**" in table
