@@ -44,11 +44,11 @@ parts:
     title: No computed test for a shared filler
     settings: *babi
     grid: {task: [2, 13], core.computed: false, core.matched: [true, false]}
-  # The rest of the 13 tasks were added later, with one seed each.
+  # The rest of the 13 tasks.
   without_computed-others:
     title: No computed test for a shared filler
     settings: *babi
-    grid: {task: [1, 6, 7, 8, 9, 10, 11, 12, 14, 20, 3], core.computed: false, core.matched: true, seed: 0}
+    grid: {task: [1, 6, 7, 8, 9, 10, 11, 12, 14, 20, 3], core.computed: false, core.matched: true}
   without_computed-random:
     title: No computed test for a shared filler
     settings: *babi
