@@ -49,7 +49,7 @@ def _beside_baselines(results: Results) -> Iterator[str]:
     yield (
         "## Beside the paper's models, on published bAbI\n\nThese are means over seeds. A model that fails "
         "on seen names too, and with placeholders, where no name is new, does not fail because names are "
-        "new. The placeholders have seed 0."
+        "new."
     )
     controls = results.scores[results.scores["encoding"] == "placeholders"].assign(part="controls")
     for model in reversed(MODELS):

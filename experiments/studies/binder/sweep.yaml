@@ -96,10 +96,10 @@ parts:
   # On these tasks, SER leaves the paper's models near the name-blind score. Is that because names are new?
   placeholders_ut:
     settings: {data: tasks_1-20_v1-2.tar.gz, model: ut, encoding: placeholders}
-    grid: {task: [11, 13, 3], seed: 0}
+    grid: {task: [11, 13, 3]}
   placeholders-others:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
-    grid: {task: [3, 11, 13], model: [entnet, wmemnn], seed: 0}
+    grid: {task: [3, 11, 13], model: [entnet, wmemnn]}
   ceiling:
     settings: {data: tasks_1-20_v1-2.tar.gz, encoding: placeholders}
     grid: {task: *tasks, seed: 0}
